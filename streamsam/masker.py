@@ -25,6 +25,11 @@ TAKING_TURNS = (
     "Two people seem to take turns on one channel. For a second or more after each change, "
     "gender and identity are poorly hidden. Give each a channel of their own, or use respeak."
 )
+NO_PITCH = (
+    "No voice with a pitch stands out of this sound, as with a whisper or in loud noise. "
+    "If someone is speaking, gender and identity are poorly hidden. "
+    "Calibrate with a normal voice in a quiet place, or use respeak."
+)
 
 
 class Masker:
@@ -86,7 +91,8 @@ class Masker:
     @property
     def warnings(self) -> tuple[str, ...]:
         """What weakens the masking of the sound since the last reset, as sentences for the user."""
-        return (TAKING_TURNS,) if self._plan.shifts and self._speaker.changes >= TURN_CHANGES else ()
+        signs = {TAKING_TURNS: self._speaker.changes >= TURN_CHANGES, NO_PITCH: self._speaker.is_missed}
+        return tuple(warning for warning, shows in signs.items() if shows and self._plan.shifts)
 
     def process(self, block: Floats) -> Samples:
         """Mask a mono float block of any length, and return as many float32 samples."""

@@ -15,6 +15,7 @@ from streamsam.dsp.jit import Floats, kernel
 from streamsam.dsp.pitch import HIGHEST_HZ, LOWEST_HZ
 from streamsam.dsp.stft import FRAME_RATE, RATE, TINY
 from streamsam.settings import check_sample_rate
+from streamsam.sieve import Sieve
 
 ENVELOPE_HZ = bands.spaced(ENVELOPE_POINTS, 0, RATE / 2)
 ENVELOPE_CURVES = bands.curves(ENVELOPE_HZ)
@@ -24,10 +25,6 @@ CELLS_PER_SEMITONE = 2
 CELLS = round(12 * math.log2(HIGHEST_HZ / LOWEST_HZ) * CELLS_PER_SEMITONE) + 1
 MEMORY = 12 * FRAME_RATE  # voiced frames; long enough that a sentence's melody does not move the median
 CALIBRATION_WORTH = 4 * FRAME_RATE
-SPEECH_RANGE_DB = 30.0  # quieter voiced frames are hum or someone far away
-ABOVE_ROOM_DB = 6.0  # and so are those at the level of the room
-ROOM_RISE_DB = 10.0 / FRAME_RATE
-DROWNED_DB = 25.0  # a voice this much louder than what was taken for one shows that that was hum
 
 # Another speaker shows as a pitch that stays far from the median (Page's cumulative sum, in semitones).
 CHANGE_SLACK = 5.5
@@ -36,6 +33,7 @@ CHANGE_THRESHOLD = 150.0
 SAME_SPEAKER_SEMITONES = 4.0
 
 LEAST_VOICED_S, ENOUGH_VOICED_S, LONGEST_S = 0.2, 20.0, 600.0
+MISSED_AFTER_S = 1.5
 
 
 def semitones(pitch_hz: float, above_hz: float) -> float:
@@ -93,25 +91,6 @@ class Habits:
         return Calibration(self.pitch_hz, tuple(self.envelope_db.round(2).tolist()))
 
 
-class _Sieve:
-    """Tells the speaker's voiced frames from hum, which has a pitch too."""
-
-    def __init__(self) -> None:
-        self._frames, self._mean_db, self._room_db = 0, 0.0, bands.SILENT_LEVEL_DB
-
-    def is_voice(self, frame: Analysis) -> bool:
-        self._room_db = max(min(frame.level_db, self._room_db + ROOM_RISE_DB), bands.SILENT_LEVEL_DB)
-        least_db = max(frame.peak_db - SPEECH_RANGE_DB, self._room_db + ABOVE_ROOM_DB)
-        return frame.pitch_hz > 0 and frame.level_db > least_db
-
-    def starts_over(self, level_db: float) -> bool:
-        """Before the first word, a hum is the loudest thing there is, and passes for a voice."""
-        drowned = self._frames > 0 and level_db > self._mean_db + DROWNED_DB
-        self._frames = 1 if drowned else self._frames + 1
-        self._mean_db += (level_db - self._mean_db) / min(self._frames, MEMORY)
-        return drowned
-
-
 @kernel
 def _shape_db(envelope: Floats, out: Floats) -> None:
     bands.weigh(envelope, _STARTS, _WEIGHTS, out)
@@ -126,7 +105,7 @@ class Speaker:
 
     def __init__(self, calibration: Calibration | None = None) -> None:
         self.changes = 0
-        self._calibration, self._sieve = calibration, _Sieve()
+        self._calibration, self._sieve = calibration, Sieve()
         self._shape_db = np.zeros(ENVELOPE_POINTS)
         self._start()
 
@@ -136,11 +115,18 @@ class Speaker:
         self._newcomer = Habits()
         self._evidence = 0.0  # of a higher voice if positive, of a lower one if negative
 
+    @property
+    def is_missed(self) -> bool:
+        """Someone seems to have spoken, and yet no pitch is known."""
+        unknown = self.habits.frames < LEAST_VOICED_S * FRAME_RATE
+        return unknown and self._sieve.speechlike_frames > MISSED_AFTER_S * FRAME_RATE
+
     def hear(self, frame: Analysis) -> None:
-        if not self._sieve.is_voice(frame):
-            return
-        if self._sieve.starts_over(frame.level_db):
+        is_voice = self._sieve.is_voice(frame)
+        if self._sieve.misled:
             self._start()
+        if not is_voice:
+            return
         _shape_db(frame.envelope, shape_db := self._shape_db)
         self.habits.add(frame.pitch_hz, shape_db)
         away = min(max(semitones(frame.pitch_hz, self.habits.pitch_hz), -CHANGE_CAP), CHANGE_CAP)
@@ -165,12 +151,13 @@ class Speaker:
 def calibrate(blocks: Iterable[Floats], sample_rate: int) -> Calibration | None:
     """Learn a speaker from mono blocks, reading no more than it needs. None if there is too little voice."""
     intake, frame, habits = Intake(check_sample_rate(sample_rate)), Analysis(), Habits()
-    sieve = _Sieve()
+    sieve = Sieve()
     hops = (hop for block in blocks for piece in pieces(block) for hop in intake.hops(piece))
     for count, hop in enumerate(hops):
         frame.push(hop)
-        if sieve.is_voice(frame):
-            habits = Habits() if sieve.starts_over(frame.level_db) else habits
+        is_voice = sieve.is_voice(frame)
+        habits = Habits() if sieve.misled else habits
+        if is_voice:
             _shape_db(frame.envelope, shape_db := np.empty(ENVELOPE_POINTS))
             habits.add(frame.pitch_hz, shape_db, keep=1.0)
         if habits.frames >= ENOUGH_VOICED_S * FRAME_RATE or count >= LONGEST_S * FRAME_RATE:

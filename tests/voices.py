@@ -29,3 +29,13 @@ def sample(sample_rate=16000):
     """The bundled demo sample: a few sentences in a synthesised female voice."""
     samples, rate = soundfile.read(str(files("streamsam_models") / "sample.flac"), dtype="float32")
     return signal.resample_poly(samples, sample_rate, rate).astype(np.float32)
+
+
+def whisper(seconds=2.0, seed=0):
+    """The rhythm of `vowels`, without a pitch."""
+    loudness = np.convolve(np.abs(vowels(seconds, seed=seed)), np.ones(400) / 400, "same")
+    return (loudness * np.random.default_rng(seed + 1).normal(size=len(loudness))).astype(np.float32)
+
+
+def hum(samples, pitch_hz):
+    return sum(np.sin(2 * np.pi * k * pitch_hz * np.arange(samples) / 16000) / k for k in range(1, 8))

@@ -16,7 +16,6 @@ from streamsam.evaluation.cache import derived_seed, engine_digest, file_digest,
 from streamsam.evaluation.options import RATE
 from streamsam.evaluation.staging import read_part, shared_labels
 from streamsam.evaluation.takes import Take
-from streamsam.files.api import mask_array
 from streamsam.files.channels import mask_blocks
 from streamsam.files.corpus import Clip
 from streamsam.files.engines import check_engine, make_engine
@@ -103,12 +102,9 @@ class Masking:
 
     def apply(self, take: Take, samples: Samples, seed: int) -> Samples:
         settings = self._settings_for(shared_labels(take.clips), seed)
-        if take.kind == "clip":
-            return mask_array(samples, RATE, **settings.options())
-        # As in a call, the engine gets no look at what is coming: at most at another clip of the speaker.
-        engine = make_engine(
-            settings, RATE, [read_part(take.calibration_clip)] if take.calibration_clip else []
-        )
+        # In a call, the engine gets no look at what is coming: at most at another clip of the speaker.
+        other_clips = [read_part(take.calibration_clip)] if take.calibration_clip else []
+        engine = make_engine(settings, RATE, [samples] if take.kind == "clip" else other_clips)
         return np.concatenate(list(mask_blocks([samples[:, None]], [engine])))[:, 0]
 
     def _settings_for(self, labels: Mapping[str, str], seed: int) -> Settings:

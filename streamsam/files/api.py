@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from streamsam.engine import Samples
 from streamsam.errors import SettingsError, require_extra
 from streamsam.files.batched import MAX_STREAMS, run_in_batches, wants_batches
-from streamsam.files.channels import channel_engines, mask_blocks
+from streamsam.files.channels import channel_engines, mask_blocks, then_warned
 from streamsam.files.decode import BLOCK_FRAMES, MAX_CHANNELS
 from streamsam.files.encode import find_format
 from streamsam.files.engines import check_engine
@@ -44,7 +44,8 @@ def mask_array(samples: ArrayLike, sample_rate: int, **options: Any) -> Samples:
 
     channels = frames.shape[1]
     engines = channel_engines(settings, sample_rate, channels, blocks)
-    masked = np.concatenate([np.zeros((0, channels), np.float32), *mask_blocks(blocks(), engines, channels)])
+    outputs = mask_blocks(then_warned(blocks(), engines, "the array"), engines, channels)
+    masked = np.concatenate([np.zeros((0, channels), np.float32), *outputs])
     return masked[:, 0] if array.ndim == 1 else masked
 
 

@@ -1,5 +1,6 @@
 """Masks each channel of a stream by itself, and takes the engines' delay out again."""
 
+import logging
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -10,6 +11,8 @@ from streamsam.files.engines import make_engine
 from streamsam.settings import Settings
 
 Preview = Callable[[], Iterable[Samples]]  # gives the stream's (frames, channels) blocks from their start
+
+log = logging.getLogger(__name__)
 
 
 def channel_engines(settings: Settings, sample_rate: int, channels: int, preview: Preview) -> list[Engine]:
@@ -39,6 +42,13 @@ def mask_blocks(blocks: Iterable[Samples], engines: Sequence[Engine], channels: 
         delay -= dropped
         if len(block) > dropped:
             yield block[dropped:]
+
+
+def then_warned(blocks: Iterable[Samples], engines: Sequence[Engine], name: str) -> Iterator[Samples]:
+    """`blocks`, and then the engines' warnings into the log, before flushing makes them forget."""
+    yield from blocks
+    for warning in dict.fromkeys(text for engine in engines for text in getattr(engine, "warnings", ())):
+        log.warning("%s: %s", name, warning)
 
 
 def _delayed(blocks: Iterable[Samples], engines: Sequence[Engine]) -> Iterator[Samples]:

@@ -1,9 +1,11 @@
 """Runs jobs on a Dask cluster whose workers share this machine's file system."""
 
 import logging
+import threading
 from collections.abc import Iterable
 from concurrent.futures import CancelledError
 from itertools import islice
+from logging.handlers import BufferingHandler
 
 from distributed import Client, Future, KilledWorker, as_completed
 from distributed.comm import get_address_host_port
@@ -33,7 +35,7 @@ def run_on_cluster(jobs: Iterable[Job], address: str) -> Outcomes:
 
     def submit(count: int) -> None:
         for job in islice(waiting, count):
-            future = client.submit(run_job, job, pure=False)
+            future = client.submit(_run_remotely, job, pure=False)
             running[future] = job
             finished.add(future)
 
@@ -46,9 +48,20 @@ def run_on_cluster(jobs: Iterable[Job], address: str) -> Outcomes:
             submit(1)
 
 
+def _run_remotely(job: Job) -> tuple[str | None, list[str]]:
+    """The job's warnings come back with it, since nobody reads a worker's log."""
+    logger, kept, thread = logging.getLogger("streamsam"), BufferingHandler(1000), threading.get_ident()
+    kept.addFilter(lambda record: record.thread == thread and record.levelno >= logging.WARNING)
+    logger.addHandler(kept)
+    try:
+        return run_job(job), [record.getMessage() for record in kept.buffer]
+    finally:
+        logger.removeHandler(kept)
+
+
 def _reason(future: Future, address: str) -> str | None:
     try:
-        return future.result()
+        reason, warnings = future.result()
     except KilledWorker:
         return WORKER_DIED
     except StreamSamError:
@@ -57,3 +70,6 @@ def _reason(future: Future, address: str) -> str | None:
         raise StreamSamError(f"lost the cluster at {address}; the same command continues the run") from error
     except Exception as error:
         raise StreamSamError(f"a worker cannot run this release of StreamSAM: {error!r}") from error
+    for warning in warnings:
+        log.warning("%s", warning)
+    return reason

@@ -4,14 +4,14 @@ import logging
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 
-from streamsam.engine import Engine, Samples
+from streamsam.engine import Samples
 from streamsam.errors import SettingsError
-from streamsam.files.channels import Preview, channel_engines, mask_blocks
+from streamsam.files.channels import Preview, channel_engines, mask_blocks, then_warned
 from streamsam.files.decode import BLOCK_FRAMES, PIPE, AudioReader, open_audio
 from streamsam.files.drafts import drafting, explaining_write_errors
 from streamsam.files.encode import FORMATS, encode, extension, find_format
@@ -49,7 +49,7 @@ def mask_recording(
             ]
         else:
             engines = channel_engines(settings, audio.sample_rate, audio.channels, preview)
-        blocks = _then_warned(_counted(blocks, audio.sample_rate, advance), engines, audio.name)
+        blocks = then_warned(_counted(blocks, audio.sample_rate, advance), engines, audio.name)
         encode(mask_blocks(blocks, engines, audio.channels), output, form, audio)
 
 
@@ -91,10 +91,3 @@ def _counted(
     for block in blocks:
         yield block
         advance(len(block) / sample_rate)
-
-
-def _then_warned(blocks: Iterator[Samples], engines: Sequence[Engine], name: str) -> Iterator[Samples]:
-    """The engines are asked before they are flushed, which makes them forget."""
-    yield from blocks
-    for warning in dict.fromkeys(text for engine in engines for text in getattr(engine, "warnings", ())):
-        log.warning("%s: %s", name, warning)

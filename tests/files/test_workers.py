@@ -9,12 +9,14 @@ from contextlib import ExitStack
 
 import psutil
 import pytest
+import soundfile
 
 from streamsam.errors import SettingsError, StreamSamError
 from streamsam.files.api import mask_folder
 from streamsam.files.jobs import WORKER_DIED, Job, run_job
 from streamsam.settings import Settings
 from tests.files.helpers import PATIENCE_SECONDS, contents, make_tree, outcomes, python, wait_until
+from tests.voices import whisper
 
 NAMES = [f"speaker{n % 2}/{n}.{suffix}" for n, suffix in enumerate(["wav", "flac", "mp3"] * 2)]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -59,7 +61,7 @@ def test_a_dead_worker_costs_one_file_and_the_rest_is_as_from_one_job(raw, expec
     assert contents(out) == expected
 
 
-def test_a_cluster_that_loses_a_worker_loses_and_doubles_nothing(raw, expected, tmp_path):
+def test_a_cluster_that_loses_a_worker_loses_and_doubles_nothing(raw, expected, tmp_path, caplog):
     pytest.importorskip("distributed", reason="needs the cluster extra")
     out, card = tmp_path / "out", tmp_path / "scheduler.json"
     with ThreadPoolExecutor() as thread, ExitStack() as processes:
@@ -72,9 +74,14 @@ def test_a_cluster_that_loses_a_worker_loses_and_doubles_nothing(raw, expected, 
         flags = ["--no-nanny", "--nthreads", 1, "--local-directory", tmp_path]
         workers = [start("worker", *flags).pid for _ in range(2)]
         wait_until(lambda: card.exists() and card.read_text().strip().endswith("}"))
-        run = thread.submit(mask_folder, raw, out, seed=7, cluster=json.loads(card.read_text())["address"])
+        address = json.loads(card.read_text())["address"]
+        run = thread.submit(mask_folder, raw, out, seed=7, cluster=address)
         wait_until(lambda: kill_one_at_work(workers))
         report = run.result(PATIENCE_SECONDS)
+        (hushed := tmp_path / "hushed").mkdir()
+        soundfile.write(hushed / "a.wav", whisper(5), 16000)
+        mask_folder(hushed, tmp_path / "hushed out", cluster=address)
+    assert "a.wav: No voice with a pitch" in caplog.text  # a worker's warning reaches the user
     assert report.masked == tuple(sorted(NAMES))
     assert outcomes(out) == dict.fromkeys(NAMES, "masked")
     assert contents(out) == expected

@@ -7,7 +7,7 @@ import soundfile
 from streamsam import Calibration, Masker, StreamSamError, mask_array, mask_file
 from streamsam.speaker import calibrate
 from streamsam.voice import NEUTRAL_HZ, STRAY, TYPICAL_HZ
-from tests.voices import vowels
+from tests.voices import hum, vowels, whisper
 
 parselmouth = pytest.importorskip("parselmouth", reason="needs the dev extra")
 
@@ -66,13 +66,10 @@ def test_seeds_draw_different_pseudo_voices():
 
 
 def test_a_whisper_stays_unvoiced_and_is_not_passed_through():
-    whisper = np.convolve(np.abs(vowels(1.0)), np.ones(400) / 400, "same") * np.random.default_rng(1).normal(
-        size=16000
-    )
-    out = mask_array(whisper, 16000, seed=0)
+    out = mask_array(sound := whisper(1.0), 16000, seed=0)
     assert np.isfinite(track(out)).mean() < 0.1
-    assert abs(np.corrcoef(out, whisper)[0, 1]) < 0.2
-    assert 0.3 < out.std() / whisper.std() < 3
+    assert abs(np.corrcoef(out, sound)[0, 1]) < 0.2
+    assert 0.3 < out.std() / sound.std() < 3
 
 
 def test_a_calibration_survives_its_file(tmp_path):
@@ -102,9 +99,9 @@ def test_a_broken_calibration_is_refused(tmp_path, text, cause):
 def test_mains_hum_in_a_pause_is_not_taken_for_the_speaker(hum_hz, wait_s):
     words, pause = vowels(1.0, pitch_hz=130), np.zeros(wait_s * 16000, np.float32)
     sound = np.concatenate([pause[:16000], words, pause, words])
-    hum = sum(np.sin(2 * np.pi * k * hum_hz * np.arange(len(sound)) / 16000) / k for k in range(1, 8))
-    quiet, humming = (Masker(seed=1).process(x) for x in (sound, sound + 0.001 * hum))
+    hummed = sound + 0.001 * hum(len(sound), hum_hz)
+    quiet, humming = (Masker(seed=1).process(x) for x in (sound, hummed))
     for start in (16000, len(sound) - 16000):
         first_word = slice(start + 1200, start + 3200)
         assert abs(pitch(humming[first_word]) - pitch(quiet[first_word])) < 1
-    assert calibrate([sound + 0.001 * hum], 16000).pitch_hz == pytest.approx(130, rel=0.05)
+    assert calibrate([hummed], 16000).pitch_hz == pytest.approx(130, rel=0.05)
