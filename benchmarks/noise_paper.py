@@ -38,8 +38,8 @@ class Sample(NamedTuple):
 
     methods: tuple[Method, ...] = (*PUBLISHED, *ADDED)
     clips_per_speaker: int | None = 3
-    windows: int | None = 2
-    timed_clips: int | None = 12
+    windows: int | None = 4
+    timed_clips: int | None = 40
     verified_samples: int | None = VERIFIED_SAMPLES
     epochs: int = 200  # scikit-learn's default
 

@@ -27,9 +27,9 @@ class Sample(NamedTuple):
     recipe: Recipe = Recipe()
     binary_clips: int = 8_000
     multi_class_clips: int = 22_212
-    attacked_clips: int | None = 24
-    streamed_clips: int | None = 24
-    windows: int | None = 3
+    attacked_clips: int | None = 96
+    streamed_clips: int | None = 72
+    windows: int | None = 8
     epsilons: tuple[float, ...] = EPSILONS  # of tables 3 and 4; the next three end where this one does
     predicted_epsilons: tuple[float, ...] = (0.01, 0.05, 0.2)
     side_epsilons: tuple[float, ...] = (0.2,)  # by speaker, and for SHC with true labels
@@ -66,7 +66,9 @@ class Study:
         self.run, self.device = run, "cuda" if run.on_gpu else "cpu"
         sample = QUICK if run.quick else FULL if args.full else Sample()
         self.sample = sample._replace(
-            attacked_clips=args.clips or sample.attacked_clips, windows=args.windows or sample.windows
+            attacked_clips=args.clips or sample.attacked_clips,
+            streamed_clips=args.clips or sample.streamed_clips,
+            windows=args.windows or sample.windows,
         )
         self.read = lru_cache(256)(read_part)
         self.spectrogram = lru_cache(256)(lambda clip: Spectrogram.of(self.read(clip)))
