@@ -11,35 +11,20 @@ from benchmarks.harness import MISSING, Result, Run, main, markdown_table, print
 from benchmarks.protection import CASES, masking
 
 SAMPLE = {"wer_minutes": 3.5, "quality_clips": 40}
-LEFT_OUT = (
-    "strong gender, low delay",
-    "strong gender as the other",
-    "McAdams",
-    "Praat's Change gender",
-    "plain pitch shift",
-)
-SOUND_ONLY = ("subtle age, flip", "subtle accent, flip", "subtle gender, flip, low delay", "subtle gender")
 TREATMENTS = {
     **{
         f"subtle {name}, flip": masking(name, preset="subtle", goal="flip")
         for name in ("gender", "age", "accent")
     },
     "subtle gender, flip, low delay": masking("gender", preset="subtle", goal="flip", latency="low"),
-    "subtle gender": CASES["subtle gender"].treatment,
-    **{
-        name: case.treatment
-        for name, case in CASES.items()
-        if not name.startswith("subtle") and name not in LEFT_OUT
-    },
+    **{name: case.treatment for name, case in CASES.items()},
 }
 
 
 def measure(run: Run) -> Result:
     cases = {}
     for name in chosen(run, TREATMENTS, ["subtle gender, flip"]):
-        result = evaluated(
-            run, name, TREATMENTS[name], SAMPLE, measures="quality" if name in SOUND_ONLY else "wer,quality"
-        )
+        result = evaluated(run, name, TREATMENTS[name], SAMPLE, measures="wer,quality")
         cases[name] = {table: next(iter(result[table]), None) for table in ("wer", "quality")}
     return {"cases": cases}
 
