@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks import files, latency, live_delay, protection_report, respeak, smsr, soak, wer, window
 from benchmarks.harness import Result, read_json, write_json
-from benchmarks.papers import sam_report
+from benchmarks.papers import noise_report, sam_report
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted((ROOT / "docs").glob("*.md")), ROOT / "exported_models" / "README.md"]
@@ -25,6 +25,7 @@ TABLES = {
     "files": files.tables,
     "window": window.tables,
     "sam_paper": sam_report.tables,
+    "noise_paper": noise_report.tables,
 }
 
 
@@ -47,6 +48,7 @@ def main() -> None:
     for page in PAGES:
         page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
     sam_report.plots(stored("sam_paper"), ROOT / "docs" / "papers")
+    noise_report.plots(stored("noise_paper"), ROOT / "docs" / "papers")
 
 
 if __name__ == "__main__":
