@@ -145,6 +145,7 @@ def _streaming(result: Result) -> Iterator[Line]:
         yield [
             names.get(name, f"`{name}`, `--goal flip`"),
             *(percent(figures[head]) for head in ATTRIBUTES),
+            percent(result["streaming"]["changed"][name]["gender"]),
             wer,
         ]
 
@@ -170,7 +171,10 @@ def tables(result: Result) -> dict[str, str]:
             _hold_weights(result),
         ),
         "words": (["WER %", "paper", "ours", "rise, points"], _words(result)),
-        "streaming": (["%", *(f"SMSR, {head}" for head in ATTRIBUTES), "WER"], _streaming(result)),
+        "streaming": (
+            ["%", *(f"SMSR, {head}" for head in ATTRIBUTES), "gender changed, held or not", "WER"],
+            _streaming(result),
+        ),
     }
     return {f"Masking: {title}": markdown_table(*table) for title, table in made.items()}
 

@@ -113,12 +113,15 @@ def transfer(study: Study, attacked: Trained, reader: Trained) -> Result:
         )
 
     before = torch.cat([reader.panel.guess(study.spectrogram(clip).features[None]) for clip in clips]).numpy()
-    speakers, rows = np.array([voice(clip) for clip in clips]), {}
+    speakers, rows, changed = np.array([voice(clip) for clip in clips]), {}, {}
     for name, (mask, inputs) in masks.items():
         key = len(clips), reader.digests, inputs
         after = {t: study.run.step(f"transfer: {name}, {t}", partial(read, mask, t), key) for t in ATTRIBUTES}
         rows[name] = {t: smsr(successes(before, np.array(after[t]), t), speakers) for t in ATTRIBUTES}
-    return {"clips": len(clips), "split": reader.split, "smsr": rows}
+        changed[name] = {
+            t: smsr(np.array(after[t])[:, n] != before[:, n], speakers) for n, t in enumerate(ATTRIBUTES)
+        }
+    return {"clips": len(clips), "split": reader.split, "smsr": rows, "changed": changed}
 
 
 def _engine() -> tuple[str, str]:

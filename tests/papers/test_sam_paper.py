@@ -47,6 +47,8 @@ def test_quick_run_makes_every_table_and_plot_and_resumes(corpus, tmp_path, deaf
         assert [own["smsr"][0][head]["spectrogram"][0] for head in ATTRIBUTES] == [0, 0, 0]  # at ε = 0
     assert result["words"].keys() == {"MHBC", "MHMC", "SHC"}
     assert result["streaming"]["smsr"].keys() == {"rebuilt", "paper", "subtle", "strong"}
+    for method, changed in result["streaming"]["changed"].items():
+        assert all(changed[head][0] >= smsr[0] for head, smsr in result["streaming"]["smsr"][method].items())
     assert printed.count("## Masking") == 9 and len(list(tmp_path.glob("*.png"))) == 3
     assert sam_paper.main(flags) == 0
     again = capsys.readouterr()
