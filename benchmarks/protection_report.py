@@ -10,6 +10,7 @@ from streamsam.verdicts import FORMAT_VERSION, LEVELS
 
 GOOD_LEAK = 0.3
 GOOD_SHARE, PARTIAL_SHARE = 0.5, 0.7  # of the judge's leak on clean speech
+ABLE_LEAK = 0.6  # on clean speech; fooling only weaker judges earns no more than "partial"
 GOOD_EER, PARTIAL_EER = 0.35, 0.2
 CLIPS = {"view": "clips", "channel": "plain"}
 SCENES = {
@@ -39,7 +40,9 @@ def attribute_level(rows: list[Row], listener: str) -> str | None:
     if not any(row[listener] for row in rows):
         return None
     sides = {"unaware", listener}
-    return LEVELS[min(level(row[side], row["clean"]["leak"]) for row in rows for side in sides if row[side])]
+    lowest = min(level(row[side], row["clean"]["leak"]) for row in rows for side in sides if row[side])
+    able = any(row["clean"]["leak"] >= ABLE_LEAK for row in rows)
+    return LEVELS[lowest if able else min(lowest, LEVELS.index("partial"))]
 
 
 def identity_level(rows: list[Row]) -> str | None:

@@ -10,7 +10,7 @@ from benchmarks.evaluated import chosen, evaluated, evaluation_parser, spanned
 from benchmarks.harness import MISSING, Result, Run, main, markdown_table, printed
 from benchmarks.protection import CASES, masking
 
-SAMPLE = {"wer_minutes": 3.5, "quality_clips": 40}
+SAMPLE = {"wer_minutes": 12, "quality_clips": 40}
 TREATMENTS = {
     **{
         f"subtle {name}, flip": masking(name, preset="subtle", goal="flip")

@@ -27,6 +27,8 @@ def test_an_aware_listener_never_learns_less_than_an_unaware_one():
         ([judge(0.28, clean=0.42)], "partial"),
         ([judge(0.2, clean=0.42, doubt=0.25)], "partial"),
         ([judge(0.28, clean=0.42, doubt=0.25)], "weak"),
+        ([judge(0.1, clean=0.42)], "partial"),
+        ([judge(0.1, clean=0.42), judge(0.1)], "good"),
         ([], None),
     ],
 )
