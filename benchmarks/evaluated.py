@@ -53,7 +53,9 @@ def evaluated(
         )
         return _rounded({key: result[key] for key in (*TABLES, "samples", "notes")})
 
-    return run.step(name, work, sorted(options.items()), _source(treatment))
+    result: Result = run.step(name, work, sorted(options.items()), _source(treatment))
+    run.notes += result["notes"]
+    return result
 
 
 def _source(treatment: Treatment) -> object:

@@ -57,7 +57,10 @@ def make_parser(description: str, *, needs_corpus: bool = True) -> argparse.Argu
 
 
 class Run:
-    """One run of one benchmark. Set `on_gpu` if it used one, so that the result names it."""
+    """One run of one benchmark.
+
+    Set `on_gpu` if it used one, so that the result names it. `notes` say why a figure is missing or unsure.
+    """
 
     def __init__(self, name: str, args: argparse.Namespace) -> None:
         self.name, self.args, self.on_gpu = name, args, False
@@ -65,6 +68,7 @@ class Run:
         self.quick: bool = args.quick
         self.seed: int = args.seed
         self.clips: list[Clip] = read_corpus(args.corpus) if args.corpus else []
+        self.notes: list[str] = []
         self._cpu_seconds: dict[Path, float] = {}
         self._steps = self.out / f"{name}-steps"
         with explaining_write_errors(self.out):
@@ -106,6 +110,7 @@ class Run:
             "hardware": hardware(Options(judge_device="cuda" if self.on_gpu else "cpu")),
             "versions": versions(),
             "cpu_seconds": round(sum(self._cpu_seconds.values()), 1),
+            "notes": list(dict.fromkeys(self.notes)),
             **figures,
         }
         write_json(path := self.out / f"{self.name}.json", result, indent=1)
@@ -146,8 +151,8 @@ def as_page(tables: dict[str, str], notes: Sequence[str] = ()) -> str:
 
 
 def printed(tables: Callable[[Result], dict[str, str]]) -> Callable[[Result, Path], str]:
-    """A report that is the result's tables under their titles."""
-    return lambda result, out: as_page(tables(result))
+    """A report that is the result's tables under their titles, and then its notes."""
+    return lambda result, out: as_page(tables(result), result.get("notes", ()))
 
 
 def main(

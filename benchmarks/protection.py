@@ -80,6 +80,7 @@ def measure_case(run: Run, name: str) -> Result:
     if isinstance(treatment, Masking) and not treatment.other_class:  # no user's settings follow the truth
         figures["fingerprint"] = fingerprint(treatment.settings)
     if not (clips := telling_clips(run.clips, hide)):
+        run.notes.append(f"Not measured: {hide[0]} alone, since no clip is labelled for it.")
         return figures
     sample = SAMPLE | (EMOTION_SAMPLE if hide == ("emotion",) else {})
     verified = "identity" in hide or name == "strong gender"

@@ -12,6 +12,7 @@ from streamsam.evaluation.probes import contrast
 from streamsam.evaluation.study import Row, Study
 from streamsam.profiler import Profiler
 
+VIEWS = ("clips", "call")
 SMSR_ATTRIBUTES = ("gender", "age", "accent")
 
 Reading = dict[str, np.ndarray]  # by head: probabilities of shape (segments, classes); NaN for silence
@@ -25,14 +26,13 @@ class Profiling:
         self._scenes = {
             scene: takes
             for scene in study.scenes
-            if scene.view in ("clips", "call")
-            and (takes := study.order_scored(scene, study.ears([self._listener])))
+            if scene.view in VIEWS and (takes := study.order_scored(scene, study.ears([self._listener])))
         }
         for takes in self._scenes.values():
             study.order(takes, {("plain", self._listener)}, treated=False)
-        if not self._scenes:
+        if not any(scene.view in VIEWS for scene in study.scenes):
             study.note("The profiler was not measured: it reads the clips and call views.")
-        elif study.options.split == "tuning":
+        elif self._scenes and study.options.split == "tuning":
             study.note("The tuning split scores speakers of train, whom the product's models may have heard.")
 
     def tables(self, clean: Hearing, treated: Hearing) -> dict[str, list[Row]]:

@@ -61,13 +61,23 @@ def test_smsr_resumes_with_the_same_figures(quick, corpus, capsys):
     assert capsys.readouterr().err == ""
 
 
+def test_empty_tables_come_with_their_reason(quick, corpus, capsys):
+    unlabelled = corpus / "unlabelled.csv"
+    unlabelled.write_text("path,split,speaker\n0-0.wav,test,0\n1-0.wav,test,1\n")
+    for _ in ("measured", "resumed"):
+        result = quick(smsr, "--corpus", unlabelled, "--only", "gender")
+        assert not result["cases"]["gender"]["smsr"]
+        assert result["notes"] and all("lacks the labelled speakers" in note for note in result["notes"])
+        assert capsys.readouterr().out.count(result["notes"][0]) == 1
+
+
 def test_protection(quick, corpus):
     rows = quick(protection, "--corpus", corpus)["cases"]["strong gender"]["attributes"]
     assert {"clips", "call-whole", "start-cold", "turns-first"} <= {row["view"] for row in rows}
     assert {row["channel"] for row in rows} == {"plain", "opus"}
 
 
-def test_wer(quick, tmp_path):
+def test_wer(quick, tmp_path, capsys):
     try:
         whisper_folder(Options(whisper="tiny"))
     except StreamSamError as error:
@@ -77,6 +87,7 @@ def test_wer(quick, tmp_path):
     case = quick(wer, "--corpus", tmp_path / "corpus.csv")["cases"]["subtle gender, flip"]
     assert case["wer"]["clean"]["value"] > 0.5
     assert 1 < case["quality"]["pesq"]["value"] < 4.6
+    assert "intervals are too narrow" in capsys.readouterr().out
 
 
 def test_an_unknown_case_is_refused_with_the_known_ones(corpus, tmp_path, capsys):
