@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from benchmarks.harness import MISSING
 
-_LOOK = {
+_LOOK: dict[Any, Any] = {
     "font.size": 8,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": matplotlib.cycler(  # apart for colour-blind readers, and in print
+    "axes.prop_cycle": cycler(  # apart for colour-blind readers, and in print
         color=["#0072b2", "#d55e00", "#009e73", "#555555", "#cc79a7"], marker=["o", "s", "^", "D", "v"]
     ),
     "lines.markersize": 3,
@@ -32,7 +34,7 @@ def percent(figure: Sequence[float] | None, digits: int = 0, sign: str = "") -> 
 
 
 @contextmanager
-def panels(path: Path, rows: int, columns: int, **options: object) -> Iterator[np.ndarray]:
+def panels(path: Path, rows: int, columns: int, **options: Any) -> Iterator[np.ndarray]:
     """A grid of axes that is saved to `path`, with one legend for all their labels."""
     with matplotlib.rc_context(_LOOK):
         figure = Figure((2.7 * columns + 0.3, 2.0 * rows + 0.4), layout="constrained")

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from itertools import groupby
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -12,7 +13,12 @@ from streamsam.evaluation.tables import Row, proves_nothing
 
 # The colours stay apart for colour-blind readers, and the markers do in print.
 _STYLES = (("#555555", "o"), ("#0072b2", "s"), ("#d55e00", "D"))
-_LOOK = {"font.size": 9, "text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
+_LOOK: dict[Any, Any] = {
+    "font.size": 9,
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
 
 
 def plots(result: Row) -> dict[str, list[tuple[str, bytes]]]:

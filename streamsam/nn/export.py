@@ -34,9 +34,8 @@ def export_graph(
 
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
-        traced = make_fx(
-            flat, core_aten_decompositions(), tracing_mode="symbolic", _allow_non_fake_inputs=True
-        )(*example)
+        plain: Any = core_aten_decompositions()  # torch types its keys more widely than make_fx's
+        traced = make_fx(flat, plain, tracing_mode="symbolic", _allow_non_fake_inputs=True)(*example)
         shapes = tuple({0: torch.export.Dim.DYNAMIC} for _ in example)
         program = torch.onnx.export(
             _Positional(traced).eval(), example, dynamo=True, dynamic_shapes=(shapes,), verbose=False,
