@@ -152,7 +152,7 @@ def as_page(tables: dict[str, str], notes: Sequence[str] = ()) -> str:
 
 def printed(tables: Callable[[Result], dict[str, str]]) -> Callable[[Result, Path], str]:
     """A report that is the result's tables under their titles, and then its notes."""
-    return lambda result, out: as_page(tables(result), result.get("notes", ()))
+    return lambda result, out: as_page(tables(result), result["notes"])
 
 
 def main(

@@ -81,8 +81,8 @@ class Experiment:
         self.sample = sample._replace(
             clips_per_speaker=args.clips or sample.clips_per_speaker, windows=args.windows or sample.windows
         )
-        self.listeners = Listeners(run)
-        self.scribe, self.verifier = self.listeners.scribe(), self.listeners.verifier()
+        listeners = Listeners(run)
+        self.scribe, self.verifier = listeners.scribe(), listeners.verifier()
         self.read = lru_cache(4096)(read_part)
         voices = list(by_voice(shuffled(papers_clips(run.clips), run.seed)).values())
         voices = [own[:6] for own in voices if len(own) > 1][:QUICK_SPEAKERS] if run.quick else voices
@@ -95,7 +95,7 @@ class Experiment:
         self.anonymiser = Anonymiser(self.clips)
         self.windows = windows_of(self.clips, self.sample.windows and self.sample.windows * len(SEEDS))
         if self.scribe and not self.windows:
-            self.listeners.notes.append("WER was not measured: no clip has its text.")
+            run.notes.append("WER was not measured: no clip has its text.")
             self.scribe = None
         self._enrolled = cache(lambda turn: self._embed(self._heard(CLEAN, turn)))
 
@@ -251,7 +251,6 @@ def measure(run: Run) -> Result:
             for n in ((3,) if run.quick else (3, 5, 8))
         ],
         "rows": [experiment.row(method) for method in (CLEAN, *sample.methods)],
-        "notes": experiment.listeners.notes,
     }
 
 

@@ -50,7 +50,7 @@ def model_figures(study: Study, trained: Trained) -> Result:
 
 def measure(run: Run) -> Result:
     study, listeners = Study(run), Listeners(run)
-    cases = feasible(study, listeners.notes)
+    cases = feasible(study, run.notes)
     scribe = listeners.scribe()
     trained = {case: study.trained(*case) for case in cases}
     models = [model_figures(study, one) for one in trained.values()]
@@ -60,7 +60,7 @@ def measure(run: Run) -> Result:
     }
     words = {model: own.figures() for model, own in heard.items() if own.windows}
     if scribe and not words:
-        listeners.notes.append("WER was not measured: no test clip has its text.")
+        run.notes.append("WER was not measured: no test clip has its text.")
     split = next(split for model, split in reversed(cases) if model == "SHC")
     streaming = transfer(study, trained["MHMC", split], trained["SHC", split])
     return {
@@ -69,7 +69,6 @@ def measure(run: Run) -> Result:
         "models": models,
         "words": words,
         "streaming": streaming | {"words": heard["MHMC"].streaming() if "MHMC" in words else None},
-        "notes": listeners.notes,
     }
 
 

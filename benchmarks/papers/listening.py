@@ -3,7 +3,7 @@
 import argparse
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import jiwer
 import numpy as np
@@ -45,7 +45,6 @@ class Listeners:
     """Finds each model before any long step. A quick run notes a missing one and goes on without it."""
 
     run: Run
-    notes: list[str] = field(default_factory=list)
 
     def scribe(self) -> "Scribe | None":
         args = self.run.args
@@ -64,7 +63,7 @@ class Listeners:
         except StreamSamError as error:
             if not self.run.quick:
                 raise
-            self.notes.append(f"{figure} was not measured: {error}.")
+            self.run.notes.append(f"{figure} was not measured: {error}.")
             return None
 
 
