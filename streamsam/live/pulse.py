@@ -18,6 +18,7 @@ from streamsam.live.pinning import pin_on_pipewire, pin_on_pulseaudio
 from streamsam.live.pipe import PipePlayback
 from streamsam.live.status import ECHO_SPEAKERS_LABEL, VIRTUAL_LABEL, VIRTUAL_SOURCE, Device
 from streamsam.live.system import (
+    BLOCK,
     CLIENT_NAME,
     RATE,
     Capture,
@@ -67,6 +68,9 @@ class PulseServer(SoundSystem):
         self._pin = pin_on_pipewire if pipewire else pin_on_pulseaudio
         self._echo_only = _ECHO_ONLY["pipewire" if pipewire else "pulse"]
         self.uses_pipe = not pipewire or tuple(map(int, pipewire.groups())) <= LAST_PIPEWIRE_FOR_PIPE
+        # PipeWire stops reading the pipe if its cycle shrinks to just the samples that it already holds.
+        # Opening the microphone would shrink it, so the pipe's source asks for that cycle from the start.
+        self._pipe_pace = [f"node.latency={BLOCK}/{RATE}"] if pipewire and self.uses_pipe else []
 
     def close(self) -> None:
         self._pulse.close()
@@ -193,7 +197,8 @@ class PulseServer(SoundSystem):
         return listeners
 
     def _virtual_modules(self) -> dict[str, tuple[str, str]]:
-        source = f"source_name={VIRTUAL_SOURCE} {_MONO} source_properties={_labelled(VIRTUAL_LABEL)}"
+        properties = _labelled(VIRTUAL_LABEL, *self._pipe_pace)
+        source = f"source_name={VIRTUAL_SOURCE} {_MONO} source_properties={properties}"
         if self.uses_pipe:
             pipe = f"file={_quoted(str(pipe_path()))} format=float32le rate={RATE}"
             return {VIRTUAL_SOURCE: ("module-pipe-source", f"{source} {pipe}")}

@@ -1,6 +1,7 @@
 """Devices and the server come and go in mid-call, on real PulseAudio and real PipeWire."""
 
 import time
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -182,6 +183,25 @@ def test_an_app_on_the_real_microphone_is_named(server):
         assert any("Dictation" in warning and "raw voice" in warning for warning in status.warnings)
         other.stop()
         status_when(lambda status: not status.raw_listeners)
+
+
+@pytest.mark.parametrize("quiet_server", [needs("pipewire")], indirect=True)
+@pytest.mark.parametrize("written_before", [256, 768])
+def test_opening_the_microphone_does_not_stall_the_virtual_one(server, written_before):
+    """Either count half fills the call's cycle of 512 samples, and the microphone asks for 256."""
+    with pulse.PulseServer() as system:
+        system.provide_virtual()
+        call = server.record("streamsam", latency_ms=20)
+        call.next(0.2)
+        with closing(system.open_virtual()) as output:
+            output.write(np.zeros(written_before, np.float32))
+            call.next(0.2)
+            with closing(system.open_capture(system.survey().microphone("mic"))) as microphone:
+                wait_for(lambda: len(microphone.read(0.05)), "the microphone to run")
+                call.next(0.2)
+                output.write(np.full(RATE // 10, 0.25, np.float32))
+                wait_for(lambda: not is_silent(call.since()), "the call to hear it")
+    assert call.since().max() == pytest.approx(0.25, abs=0.05)
 
 
 @pytest.mark.parametrize("quiet_server", [needs("pipewire")], indirect=True)
