@@ -16,12 +16,12 @@ import numpy as np
 import psutil
 import soundfile
 
-from benchmarks.harness import Result, Run, at_least, main, make_parser, markdown_table, printed
+from benchmarks.support.harness import Result, Run, at_least, main, make_parser, markdown_table, printed
 from streamsam import mask_file
 from streamsam.dsp.samples import Samples
 from streamsam.errors import StreamSamError
-from streamsam.files.decode import open_audio, read_mono
-from streamsam.files.encode import FORMATS, encode
+from streamsam.media.decode import open_audio, read_mono
+from streamsam.media.encode import FORMATS, encode
 from streamsam.runtime.model import BUNDLED
 
 RATE = 16_000
@@ -47,7 +47,7 @@ def compare_jobs(folder: Path, clips: int, clip_seconds: int, seed: int) -> Resu
     (raw := folder / "raw").mkdir()
     for number in range(clips):
         write_speech(raw / f"{number}.flac", clip_seconds, RATE)
-    mask_file(raw / "0.flac", folder / "warm.flac")  # or the first run would pay for numba's compiling
+    mask_file(raw / "0.flac", folder / "warm.flac")  # or the first run would pay for loading the models
     seconds, outputs = {}, []
     for jobs in ("1", "2"):
         flags = ["--jobs", jobs, "--seed", str(seed), "--device", "cpu"]

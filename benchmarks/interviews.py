@@ -1,6 +1,6 @@
-"""Turns and `check` on conversations that are built from LibriSpeech's readers.
+"""Turns and `check`, on real meetings and on conversations that are built from actors and readers.
 
-python -m benchmarks.interviews --corpus CORPUS --out DIR [--split valid] [--minutes 60]
+python -m benchmarks.interviews --corpus CORPUS --out DIR [--meetings FOLDER] [--split valid] [--minutes 60]
 
 Run again with the same --out, it repeats only what depends on weights that have changed.
 """
@@ -11,35 +11,43 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import cycle, islice, permutations
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
 from benchmarks.files import MemoryWatch
-from benchmarks.harness import Result, Run, at_least, main, make_parser, markdown_table, printed
-from benchmarks.interview_scenes import CONDITIONS, Scene, make_scene
+from benchmarks.support.harness import (
+    MISSING,
+    Result,
+    Run,
+    at_least,
+    main,
+    make_parser,
+    markdown_table,
+    printed,
+)
+from benchmarks.support.interview_scenes import Scene, acted_scene, make_scene, real_scenes
 from streamsam import mask_file
-from streamsam.corpora.corpus import Clip
+from streamsam.corpora.clip import Clip
 from streamsam.dsp.samples import SPEECH_RATE, Samples
 from streamsam.engines import registry
 from streamsam.errors import StreamSamError
 from streamsam.files.api import check_file
-from streamsam.files.decode import read_mono
-from streamsam.files.interview.check_report import NOT_RECOGNISED
-from streamsam.files.interview.timeline import kept_steps, speaking
-from streamsam.files.opus import through_opus
+from streamsam.files.interview.timeline import kept_steps, speaking, to_confirm
+from streamsam.media.decode import read_mono
+from streamsam.media.opus import through_opus
 from streamsam.settings import Settings
 from streamsam.speech.diarisation.diarise import diarise
 from streamsam.speech.diarisation.listening import listen
-from streamsam.speech.steps import widened
-from streamsam.speech.turns import Turn
+from streamsam.speech.turns import Turn, trusted
 
 Reader = list[Clip]
 
-PAIRS, SCENE_S = 12, 60  # for each condition; a third each of two women, two men, and one of each
-COLLAR_STEPS = 25  # on either side of a true boundary, which the usual DER does not score
+CONDITIONS = ("third voice", "interjections", "overlap")
+PAIRS, SCENE_S = 3, 40  # for each condition; a third each of two women, two men, and one of each
+CHECKED_READERS = 5  # of each gender
 CHECKED_S = 10
 MASKINGS = {
     "subtle": {"preset": "subtle"},
@@ -48,18 +56,12 @@ MASKINGS = {
 }
 
 
-def find_readers(clips: Sequence[Clip], split: str) -> dict[str, list[Reader]]:
-    """By gender. LibriSpeech alone, since Common Voice's terms forbid recognising its speakers."""
+def find_readers(clips: Sequence[Clip], split: str, corpus: str) -> dict[str, list[Reader]]:
+    """By gender. Never of Common Voice, whose terms forbid recognising its speakers."""
     readers: dict[str, dict[str, Reader]] = {"female": defaultdict(list), "male": defaultdict(list)}
     for clip in clips:
-        if (
-            clip.corpus == "librispeech"
-            and clip.split in (split, None)
-            and clip.labels.get("gender") in readers
-        ):
+        if clip.corpus == corpus and clip.split in (split, None) and clip.labels.get("gender") in readers:
             readers[clip.labels["gender"]][str(clip.speaker)].append(clip)
-    if min(map(len, readers.values())) < 2:
-        raise StreamSamError(f"this needs two women and two men of LibriSpeech in the {split} split")
     return {gender: list(by_speaker.values()) for gender, by_speaker in readers.items()}
 
 
@@ -71,47 +73,55 @@ def pairs(readers: dict[str, list[Reader]], seed: int) -> Iterator[tuple[Reader,
         yield next(first), next(second)
 
 
-def score_scene(scene: Scene) -> Result:
-    """Counts of 10 ms steps, with each person in turn as the masked one."""
-    heard, steps = listen([scene.sound]), scene.turns.shape[1]
-    turns = diarise(heard, 2)
-    found = {person: speaking(turns, [person], steps) for person in (1, 2)}
-    order = max(
-        permutations(found), key=lambda order: (np.array([found[p] for p in order]) & scene.turns).sum()
-    )
-    kept = np.array([kept_steps(turns, [person], steps) for person in order])
-    said, truth = np.array([found[person] for person in order]), scene.turns
-    errors = np.maximum(said.sum(axis=0), truth.sum(axis=0)) - (said & truth).sum(axis=0)
-    is_scored = ~widened(np.diff(truth, prepend=False).sum(axis=0) > 0, COLLAR_STEPS)
-    return {
-        "speech": scene.speech.sum(),
-        "overlapped": 2 * scene.speech.all(axis=0).sum(),
-        "raw": (kept & scene.speech).sum(),
-        "people_with_raw": (kept & scene.speech).any(axis=1).sum(),
-        "kept": (kept & scene.speech[::-1]).sum(),
-        "errors": errors[is_scored].sum(),
-        "scored": truth[:, is_scored].sum(),
-        "counted": len({turn.person for turn in diarise(heard, None)}) == 2,
+def score_scene(scene: Scene, people: int) -> Result:
+    """Counts of 10 ms steps, if each person who is found is kept in turn, on trust.
+
+    They stand for whoever says most in their turns. Someone who is found twice is raw the second time.
+    """
+    heard, steps = listen([scene.sound]), scene.speech.shape[1]
+    turns = diarise(heard, people)
+    found = {turn.person: speaking(turns, [turn.person], steps) for turn in turns}
+    score, taken = dict.fromkeys(("raw", "raw_heard_early", "kept"), 0), set()
+    for person in sorted(found, key=lambda person: -found[person].sum()):
+        truly, masked = int((scene.speech & found[person]).sum(axis=1).argmax()), set(found) - {person}
+        is_wrong = (scene.speech if truly in taken else np.delete(scene.speech, truly, axis=0)).any(axis=0)
+        kept, asked = kept_steps(trusted(turns), masked, steps), to_confirm(turns, masked)
+        early = speaking(asked[: (len(asked) + 1) // 2], [person], steps)
+        score["raw"] += (kept & is_wrong).sum()
+        score["raw_heard_early"] += (kept & is_wrong & early).sum()
+        score["kept"] += (kept & scene.speech[truly] & ~is_wrong).sum()
+        taken.add(truly)
+    return score | {
+        "conversations": 1,
+        "speech": scene.speech.any(axis=0).sum(),
+        "alone": (scene.speech.sum(axis=0) == 1).sum(),
+        "with_raw": score["raw"] > 20,
+        "counted": len({turn.person for turn in diarise(heard, None)}) == len(scene.speech),
     }
 
 
 def measure_turns(run: Run, readers: dict[str, list[Reader]]) -> list[Result]:
     count, seconds = (1, 8) if run.quick else (PAIRS, SCENE_S)
-    rows, drawn = [], enumerate(pairs(readers, run.seed))
+    scores: dict[str, list[Result]] = defaultdict(list)
 
-    def score(pair: tuple[Reader, Reader], condition: str, seed: int) -> Result:
-        return score_scene(make_scene(pair, condition, seconds, seed))
+    def score(condition: str, name: object, scene: Scene, people: int = 2) -> None:
+        work = partial(score_scene, scene, people)
+        scores[condition].append(run.step(f"{run.args.split} {condition} {name}", work))
 
-    for condition in CONDITIONS[: 1 if run.quick else None]:
-        scenes = [
-            run.step(
-                f"{run.args.split} {condition} {number}", partial(score, pair, condition, run.seed + number)
-            )
-            for number, pair in islice(drawn, count)
-        ]
-        sums = {name: sum(scene[name] for scene in scenes) for name in scenes[0]}
-        rows.append({"condition": condition, "conversations": count, **sums})
-    return rows
+    for name, scene in real_scenes(run.args.meetings) if run.args.meetings else ():
+        score("real meetings", name, scene, len(scene.speech))
+    for gender, actors in find_readers(run.clips, run.args.split, "crema_d").items():
+        for number, pair in enumerate(islice(zip(actors[::2], actors[1::2], strict=False), count)):
+            score("one studio, anger", f"{gender} {number}", acted_scene(*pair))
+    drawn = pairs(readers, run.seed)
+    for condition in CONDITIONS[-1 if run.quick else 0 :]:
+        for number in range(count):
+            cast = [*next(drawn), *([next(drawn)[1]] if condition == "third voice" else [])]
+            score(condition, number, make_scene(cast, condition, seconds, run.seed + number))
+    return [
+        {"condition": condition, **{name: sum(each[name] for each in own) for name in own[0]}}
+        for condition, own in scores.items()
+    ]
 
 
 def speech(reader: Reader, seconds: int) -> tuple[Samples, Samples]:
@@ -130,10 +140,11 @@ def is_flagged(folder: Path, original: Samples, result: Samples | Result) -> Res
         mask_file(before, after, overwrite=True, **result)
     else:
         soundfile.write(after, np.resize(result, length), SPEECH_RATE)
-    (person,) = check_file(before, after, turns=[Turn(0, length / SPEECH_RATE, 1)]).people
-    flagged = person.verdict != NOT_RECOGNISED
+    report = check_file(before, after, turns=[Turn(0, length / SPEECH_RATE, 1)])
+    (person,) = report.people
     return {
-        "flagged": flagged,
+        "flagged": not report.passed,
+        "stray": bool(report.stray),
         "rank": person.rank,
         "similarity": person.similarity,
         "raw": person.raw_seconds,
@@ -141,7 +152,9 @@ def is_flagged(folder: Path, original: Samples, result: Samples | Result) -> Res
 
 
 def measure_check(run: Run, readers: dict[str, list[Reader]], folder: Path) -> list[Result]:
-    groups = [own[: 2 if run.quick else None] for own in readers.values()][: 1 if run.quick else None]
+    groups = [own[: 2 if run.quick else CHECKED_READERS] for own in readers.values()][
+        : 1 if run.quick else None
+    ]
     voices = [[speech(reader, 4 if run.quick else CHECKED_S) for reader in own] for own in groups]
     # Each reader, their other words, and the next reader of the same gender.
     trials = [(*both, own[n - 1][1]) for own in voices for n, both in enumerate(own)]
@@ -149,13 +162,16 @@ def measure_check(run: Run, readers: dict[str, list[Reader]], folder: Path) -> l
     def opus(sound: Samples) -> Samples:
         return through_opus(sound, SPEECH_RATE, 16_000)
 
-    def in_noise(sound: Samples) -> Samples:
-        return sound + sound.std() * 10**-0.75 * np.random.default_rng(run.seed).standard_normal(len(sound))
+    def spliced(raw: Samples, other: Samples) -> Samples:
+        """The loudest half second of `raw`, in another place, among the sound of someone else."""
+        length = SPEECH_RATE // 2
+        loudest = raw[: len(raw) // length * length].reshape(-1, length).var(axis=1).argmax() * length
+        return opus(np.insert(other, len(other) // 3, raw[loudest : loudest + length]))
 
     makers = {
         "the recording itself, through Opus": lambda n, raw, same, other: opus(raw),
+        "0.5 s of it, moved, through Opus": lambda n, raw, same, other: spliced(raw, other),
         "the same speaker, other words": lambda n, raw, same, other: same,
-        "the same speaker, other words, in noise": lambda n, raw, same, other: in_noise(same),
         "another speaker of that gender": lambda n, raw, same, other: other,
     }
     for name, options in list(MASKINGS.items())[-1 if run.quick else 0 :]:
@@ -191,7 +207,9 @@ def time_interview(folder: Path, pair: tuple[Reader, Reader], seconds: int, seed
 
 
 def measure(run: Run) -> Result:
-    readers = find_readers(run.clips, run.args.split)
+    readers = find_readers(run.clips, run.args.split, "librispeech")
+    if min(map(len, readers.values())) < 2:
+        raise StreamSamError(f"this needs two women and two men of LibriSpeech in the {run.args.split} split")
     with tempfile.TemporaryDirectory(dir=run.out) as name:
         result = {"turns": measure_turns(run, readers), "check": measure_check(run, readers, Path(name))}
         timed = []
@@ -205,41 +223,50 @@ def tables(result: Result) -> dict[str, str]:
     turns = [
         (
             row["condition"],
-            f"{100 * row['raw'] / row['speech']:.2f}",
-            f"{row['people_with_raw']} of {2 * row['conversations']}",
-            f"{100 * row['kept'] / row['speech']:.0f}",
-            f"{100 * row['errors'] / row['scored']:.0f}",
+            f"{100 * row['raw'] / row['speech']:.1f}",
+            f"{row['with_raw']} of {row['conversations']}",
+            f"{100 * row['raw_heard_early'] / row['raw']:.0f}" if row["raw"] else MISSING,
+            f"{100 * row['kept'] / row['alone']:.0f}",
             f"{row['counted']} of {row['conversations']}",
         )
         for row in result["turns"]
     ]
     checks = [
-        (row["result"], f"{sum(trial['flagged'] for trial in row['trials'])} of {len(row['trials'])}")
+        (
+            row["result"],
+            *(
+                f"{sum(t[key] for t in row['trials'])} of {len(row['trials'])}"
+                for key in ("flagged", "stray")
+            ),
+        )
         for row in result["check"]
     ]
     speed = [
         (
             f"{row['seconds'] / 60:g}",
-            *(f"{row['seconds'] / row[key]:.1f}" for key in ("wall_seconds", "cpu_seconds")),
+            f"{row['cpu_seconds'] / row['seconds']:.2f}",
             f"{row['peak_mb']:.0f}",
         )
         for row in result["speed"]
     ]
     about_turns = (
-        "masked speech left raw, %",
-        "people with any left raw",
-        "other's speech kept, %",
-        "DER, %",
+        "wrongly raw, % of speech",
+        "conversations with over 0.2 s of that",
+        "of it in the more doubtful half, %",
+        "rightly kept, %",
     )
-    about_speed = ("minutes", "times as fast as real time", "the same by CPU time", "MB at most")
+    about_speed = ("minutes", "CPU seconds a second", "MB at most")
     return {
-        "Interviews: turns": markdown_table(("conversations", *about_turns, "`auto` counts two"), turns),
-        "Interviews: check": markdown_table(("given as the masked recording", "fail the check"), checks),
+        "Interviews: turns": markdown_table(("conversations", *about_turns, "`auto` counts right"), turns),
+        "Interviews: check": markdown_table(
+            ("given as the masked recording", "fail the check", "raw sound found"), checks
+        ),
     } | ({"Interviews: speed": markdown_table(about_speed, speed)} if speed else {})
 
 
 def run_benchmark(argv: list[str] | None = None) -> int:
     parser = make_parser("Measure turn finding, `check`, and the speed of a long interview.")
+    parser.add_argument("--meetings", type=Path, help="a folder of WAV files, with their true turns in RTTM")
     parser.add_argument("--split", default="test", help="whose readers to use (default: test)")
     parser.add_argument("--minutes", type=at_least(0), default=60, help="of the timed interview; 0 for none")
     return main("interviews", parser, measure, printed(tables), argv)

@@ -16,18 +16,18 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import speed
-from benchmarks.harness import Result, Run, at_least, main, make_parser, markdown_table, printed
-from benchmarks.memory import READINGS
+from benchmarks.support import speed
+from benchmarks.support.harness import Result, Run, at_least, main, make_parser, markdown_table, printed
+from benchmarks.support.memory import READINGS
 from streamsam import Masker, mask_array
 from streamsam.dsp.bands import LISTEN_RATE
 from streamsam.dsp.samples import SPEECH_RATE, Samples
 from streamsam.engines.preset import EVERYTHING
 from streamsam.engines.revoice.weights import weights_digest
 from streamsam.engines.spectral.plan import TUNING
-from streamsam.evaluation.cache import package_digest
-from streamsam.evaluation.sampling import shuffled
-from streamsam.files.decode import read_mono
+from streamsam.evaluation.material.cache import package_digest
+from streamsam.evaluation.material.sampling import shuffled
+from streamsam.media.decode import read_mono
 from streamsam.runtime.graph import Graph
 from streamsam.runtime.model import load_model
 from streamsam.runtime.sample import SAMPLE
@@ -37,10 +37,11 @@ STEPS = int(TUNING["subtle"]["steps"])
 SETTINGS: dict[str, Result] = {
     "subtle": {"preset": "subtle"},
     "subtle, low delay": {"preset": "subtle", "latency": "low"},
-    "strong gender": {},
-    "strong all five": {"hide": EVERYTHING},
-    "strong all five, low delay": {"hide": EVERYTHING, "latency": "low"},
+    "strong gender": {"preset": "strong"},
+    "strong all five": {"preset": "strong", "hide": EVERYTHING},
+    "strong all five, low delay": {"preset": "strong", "hide": EVERYTHING, "latency": "low"},
     "revoice": {"preset": "revoice"},
+    "revoice, low delay": {"preset": "revoice", "latency": "low"},
 }
 MEMORY_PRESETS = ("strong", "revoice")
 
@@ -55,13 +56,13 @@ def attacks(sound: Samples, runs: int) -> Result:
     """CPU seconds that each form of PGD needs for a second of speech."""
     import torch
 
-    from benchmarks.papers.sam_attack import STEPS as PAPER_STEPS
-    from benchmarks.papers.sam_attack import Aim, Attack, perturb
-    from benchmarks.papers.sam_models import Classifier, Panel
-    from benchmarks.papers.sam_study import heads_of
-    from benchmarks.papers.sam_training import Recipe
-    from benchmarks.papers.spectrogram import Spectrogram
-    from benchmarks.torch_step import TorchStep
+    from benchmarks.papers.sam.attack import STEPS as PAPER_STEPS
+    from benchmarks.papers.sam.attack import Aim, Attack, perturb
+    from benchmarks.papers.sam.models import Classifier, Panel
+    from benchmarks.papers.sam.spectrogram import Spectrogram
+    from benchmarks.papers.sam.study import heads_of
+    from benchmarks.papers.sam.training import Recipe
+    from benchmarks.support.torch_step import TorchStep
     from streamsam.engines.spectral.cuda_check import loaded_step
 
     torch.set_num_threads(1)
@@ -104,14 +105,15 @@ def shifters(sound: Samples, runs: int) -> Result:
     work = {
         "world": world,
         "rubber_band": lambda: pedalboard.PitchShift(6)(sound, SPEECH_RATE),
-        "strong": lambda: Masker(seed=0).process(sound),
+        "strong": lambda: Masker(preset="strong", seed=0).process(sound),
         "revoice": lambda: mask_array(sound, SPEECH_RATE, preset="revoice", seed=0),
+        "revoice_call": lambda: Masker(preset="revoice", seed=0).process(sound),
     }
     return {name: speed.seconds(one, runs) * SPEECH_RATE / len(sound) for name, one in work.items()}
 
 
 def memory(seconds: int) -> Result:
-    command = [sys.executable, "-m", "benchmarks.memory", str(seconds)]
+    command = [sys.executable, "-m", "benchmarks.support.memory", str(seconds)]
     held = {preset: json.loads(subprocess.check_output([*command, preset])) for preset in MEMORY_PRESETS}
     return {"seconds": seconds, "megabytes": held}
 
@@ -124,7 +126,7 @@ def measure(run: Run) -> Result:
     )
     steps = {
         "engines": lambda: {name: speed.streaming(call, CALL_RATE, **x) for name, x in SETTINGS.items()},
-        "stages": lambda: speed.stage_shares(call, CALL_RATE, hide=EVERYTHING),
+        "stages": lambda: speed.stage_shares(call, CALL_RATE, preset="strong", hide=EVERYTHING),
         "attacks": lambda: attacks(sound, 3 if run.quick else 300),
         "shifters": lambda: shifters(sound, 1 if run.quick else 3),
         "memory": lambda: memory(4 if run.quick else 60 * run.args.memory_minutes),
@@ -143,24 +145,25 @@ def tables(result: Result) -> dict[str, str]:
         for title, figures, theirs, ours in (
             ("The paper's 15 PGD steps on a sliding second", attack, "paper", "compiled"),
             (f"The same, scaled to our {STEPS} steps", attack, "paper_same_steps", "compiled"),
-            ("Our streaming steps in eager torch", attack, "eager", "compiled"),
-            ("Our streaming steps in int8", attack, "int8", "compiled"),
-            ("WORLD analysis and synthesis, against `strong`", shift, "world", "strong"),
+            ("Our steps in eager torch", attack, "eager", "compiled"),
+            ("Our steps in int8", attack, "int8", "compiled"),
+            ("WORLD, against `strong`", shift, "world", "strong"),
             ("Rubber Band's pitch shift, against `strong`", shift, "rubber_band", "strong"),
-            ("WORLD analysis and synthesis, against `revoice` on a file", shift, "world", "revoice"),
+            ("WORLD, against `revoice` on a file", shift, "world", "revoice"),
+            ("WORLD, against `revoice` in a call", shift, "world", "revoice_call"),
         )
         if ours in figures
     ]
-    minutes = np.linspace(0, held["seconds"] / 60, READINGS + 1)[1:]
+    minutes, stages = held["seconds"] / 60, result["stages"]
     return {
         "Delay and load": markdown_table(
             ["settings", "delay, ms", "share of a core", "p99 of a block, ms"], engines
         ),
         "Rivals": markdown_table(["against", "its CPU s per s", "ours", "times as fast"], rivals),
-        "Stages": markdown_table(["stage", "share"], [[k, f"{x:.0%}"] for k, x in result["stages"].items()]),
+        "Stages": markdown_table(list(stages), [[f"{share:.0%}" for share in stages.values()]]),
         "Memory": markdown_table(
-            ["MB after", *(f"{m:.3g} min" for m in minutes)],
-            [[preset, *map(round, readings)] for preset, readings in held["megabytes"].items()],
+            ["MB after", f"{minutes / READINGS:.3g} min", f"{minutes:.3g} min"],
+            [[preset, round(sizes[0]), round(sizes[-1])] for preset, sizes in held["megabytes"].items()],
         ),
     }
 

@@ -9,27 +9,34 @@ import argparse
 import os
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
+from operator import itemgetter
 from typing import Any
-from unittest import mock
 
 import numpy as np
 import psutil
 
-from benchmarks.harness import MISSING, Result, Run, at_least, main, make_parser, markdown_table, printed
-from benchmarks.sound_server import KINDS, RATE, Recorder, SoundServer, missing, wait_for
-from benchmarks.stopwatch import Stopwatch, speech
+from benchmarks.support.harness import (
+    Result,
+    Run,
+    at_least,
+    main,
+    make_parser,
+    markdown_table,
+    printed,
+)
 from streamsam import Masker
 from streamsam.engines import registry
 from streamsam.errors import StreamSamError
 from streamsam.live.audio.outlet import Outlet
 from streamsam.live.control.client import Client
-from streamsam.live.devices.system import open_server
+from streamsam.live.devices.connect import open_server
+from tests.rigs.sound_server import KINDS, RATE, Recorder, SoundServer, missing, wait_for
+from tests.rigs.stopwatch import Stopwatch, speech
 
 SETTLE_S = 2.0
 
@@ -40,12 +47,12 @@ def add_call_flags(parser: argparse.ArgumentParser) -> None:
         "--preset",
         action="append",
         choices=[preset.name for preset in registry.offered() if preset.fixed_delay],
-        help="repeat it for several (default: the default preset and the recommended one)",
+        help="repeat it for several (default: the default preset)",
     )
 
 
 def chosen_presets(run: Run) -> list[str]:
-    return run.args.preset or [registry.DEFAULT_PRESET, registry.recommended().name]
+    return run.args.preset or [registry.DEFAULT_PRESET]
 
 
 def chosen_servers(run: Run) -> list[str]:
@@ -111,7 +118,7 @@ def delays(kind: str, presets: list[str], seconds: float) -> Result:
         with open_server() as system:
             name = system.name
         with pass_through():
-            watch = Stopwatch(*(server.record(source, latency_ms=10) for source in ("mic", "streamsam")))
+            watch = Stopwatch(server.record_raw(latency_ms=10), server.record("streamsam", latency_ms=10))
             paths = {"pass-through": (plain := _timed(watch, seconds))}
         server.start_live("--preset", presets[0])
         for label, options in _variants(presets):
@@ -136,7 +143,7 @@ def _start(server: SoundServer, call: Recorder, preset: str) -> Result:
     return {"wall_s": round(times[np.flatnonzero(samples)[0]] - typed_at, 2), "cpu_s": round(cpu_s, 2)}
 
 
-def starts(kind: str, preset: str, repeats: int, *, cold: bool) -> Result:
+def starts(kind: str, preset: str, repeats: int) -> Result:
     """From the command to the first masked sound in an app that already waits on the virtual microphone."""
     with SoundServer(kind) as server:
         server.speak(speech())
@@ -144,19 +151,13 @@ def starts(kind: str, preset: str, repeats: int, *, cold: bool) -> Result:
         call = server.record("streamsam", latency_ms=10)
         Client().stop()
         wait_for(lambda: not call.next(0.2).any(), "silence")
-        warm = sorted(
-            (_start(server, call, preset) for _ in range(repeats)), key=lambda start: start["wall_s"]
-        )
-        result: Result = {"warm": warm[len(warm) // 2]}
-        if cold:
-            with tempfile.TemporaryDirectory() as empty, mock.patch.dict(os.environ, NUMBA_CACHE_DIR=empty):
-                result["cold"] = _start(server, call, preset)
-        return result | {"load_average": round(os.getloadavg()[0], 1)}
+        timed = sorted((_start(server, call, preset) for _ in range(repeats)), key=itemgetter("wall_s"))
+        return timed[repeats // 2] | {"load_average": round(os.getloadavg()[0], 1)}
 
 
 def measure(run: Run) -> Result:
     kinds, presets, seconds = chosen_servers(run), chosen_presets(run), 4 if run.quick else run.args.seconds
-    start = partial(starts, kinds[0], repeats=1 if run.quick else 5, cold=not run.quick)
+    start = partial(starts, kinds[0], repeats=1 if run.quick else 5)
     return {
         "delay": {
             kind: run.step(kind, partial(delays, kind, presets, seconds), presets, seconds) for kind in kinds
@@ -166,20 +167,17 @@ def measure(run: Run) -> Result:
 
 
 def tables(result: Result) -> dict[str, str]:
-    times = ("median_ms", "p99_ms", "algorithmic_ms", "excess_ms")
+    times = ("median_ms", "p99_ms")
     rows = [
-        [server["server"], label, *(round(path[key]) if key in path else "" for key in times)]
+        [server["server"], label, *(round(path[key]) for key in times)]
         for server in result["delay"].values()
         for label, path in server["paths"].items()
     ]
-    header = ["server", "preset", "median (ms)", "99th percentile (ms)", "engine (ms)", "added (ms)"]
-    started = [
-        [name, *(f"{start[key]['wall_s']:.1f}" if key in start else MISSING for key in ("cold", "warm"))]
-        for name, start in result["start"].items()
-    ]
+    header = ["server", "preset", "median, ms", "p99, ms"]
+    started = [[name, f"{start['wall_s']:.1f}"] for name, start in result["start"].items()]
     return {
         "Live delay": markdown_table(header, rows),
-        "Start": markdown_table(["preset", "first start (s)", "later starts (s)"], started),
+        "Start": markdown_table(["`live`", "start, s"], started),
     }
 
 

@@ -12,19 +12,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from benchmarks import harness
-from benchmarks.harness import Result, Run, at_least, progress
-from benchmarks.papers import attackers
 from benchmarks.papers.listening import Listeners, Window, paper_parser, rounded, wer_figures, windows_of
-from benchmarks.papers.mixture_timing import compare_fits
-from benchmarks.papers.noise_report import draw_spectrograms, report
-from benchmarks.papers.noises import ADDED, CLEAN, DEFAULTS, PUBLISHED, Anonymiser, Method
-from streamsam.corpora.corpus import Clip
+from benchmarks.papers.noise import attackers
+from benchmarks.papers.noise.mixture_timing import compare_fits
+from benchmarks.papers.noise.noises import ADDED, CLEAN, DEFAULTS, PUBLISHED, Anonymiser, Method
+from benchmarks.papers.noise.report import draw_spectrograms, report
+from benchmarks.support import harness
+from benchmarks.support.harness import Result, Run, at_least, progress
+from streamsam.corpora.clip import Clip
 from streamsam.dsp.samples import SPEECH_RATE, Samples
 from streamsam.errors import StreamSamError
-from streamsam.evaluation.cache import package_digest
-from streamsam.evaluation.sampling import by_voice, shuffled
-from streamsam.evaluation.staging import read_part
+from streamsam.evaluation.material.assembly import read_part
+from streamsam.evaluation.material.cache import package_digest
+from streamsam.evaluation.material.sampling import by_voice, shuffled
 from streamsam.runtime.model import load_model
 
 SEEDS = (1234, 42, 0)  # the paper's; --seed is added to each

@@ -5,22 +5,24 @@ python -m benchmarks.protection --corpus PATH --out DIR [--quick] [--download]
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.baselines import BASELINES
-from benchmarks.evaluated import chosen, evaluated, evaluation_parser, filed
-from benchmarks.harness import Result, Run, main, printed, read_json
-from benchmarks.protection_report import tables
-from benchmarks.samples import CLIPS, EMOTION, HARD, HARD_IDENTITY, IDENTITY, readers
-from streamsam.corpora.corpus import Clip, with_splits
+from benchmarks.support.baselines import BASELINES
+from benchmarks.support.evaluated import chosen, evaluated, evaluation_parser, filed
+from benchmarks.support.harness import Result, Run, main, printed, read_json
+from benchmarks.support.protection_report import tables
+from benchmarks.support.samples import CLIPS, EMOTION, HARD, HARD_IDENTITY, IDENTITY, readers
+from streamsam.corpora.clip import Clip
+from streamsam.corpora.corpus import with_splits
 from streamsam.engines.preset import EVERYTHING
 from streamsam.evaluation.api import Masking
-from streamsam.evaluation.fingerprint import Fingerprint
-from streamsam.evaluation.probes import contrast
-from streamsam.evaluation.treatments import Treatment
+from streamsam.evaluation.judges.probes import contrast
+from streamsam.evaluation.material.fingerprint import Fingerprint
+from streamsam.evaluation.material.treatments import Treatment
 from streamsam.settings import Settings
 
 SAMPLE = CLIPS | {"call_speakers": 32}
@@ -41,23 +43,26 @@ class Case(NamedTuple):
     trials: tuple[str, ...] = ("clips",)
 
 
-def masking(*hide: str, other_class: tuple[str, ...] = (), **options: Any) -> Masking:
-    return Masking(Settings(hide=hide, **options), other_class)
+def masking(*hide: str, preset: str, other_class: tuple[str, ...] = (), **options: Any) -> Masking:
+    return Masking(Settings(preset=preset, hide=hide, **options), other_class)
+
+
+strong = partial(masking, preset="strong")
 
 
 CASES = {
     "subtle gender": Case(masking("gender", preset="subtle"), ("aware", "hard")),
     **{f"subtle {name}": Case(masking(name, preset="subtle")) for name in EVERYTHING[1:4]},
-    "strong gender": Case(masking("gender"), ("aware", "opus", "call", "start", "turns", "hard")),
-    "strong gender, low delay": Case(masking("gender", latency="low")),
-    "strong gender as the other": Case(masking("gender", other_class=("gender",))),
-    "strong age": Case(masking("age"), ("aware",)),
-    "strong age as the other": Case(masking("age", other_class=("age",))),
-    "strong accent": Case(masking("accent")),
-    "strong emotion": Case(masking("emotion")),
-    "strong identity": Case(masking("identity"), ("aware",)),
-    "strong gender and identity": Case(masking("gender", "identity"), ("aware", "hard")),
-    "strong all five": Case(masking(*EVERYTHING), ("aware", "opus", "call")),
+    "strong gender": Case(strong("gender"), ("aware", "opus", "call", "start", "turns", "hard")),
+    "strong gender, low delay": Case(strong("gender", latency="low")),
+    "strong gender as the other": Case(strong("gender", other_class=("gender",))),
+    "strong age": Case(strong("age"), ("aware",)),
+    "strong age as the other": Case(strong("age", other_class=("age",))),
+    "strong accent": Case(strong("accent")),
+    "strong emotion": Case(strong("emotion")),
+    "strong identity": Case(strong("identity"), ("aware",)),
+    "strong gender and identity": Case(strong("gender", "identity"), ("aware", "hard")),
+    "strong all five": Case(strong(*EVERYTHING), ("aware", "opus", "call")),
     "respeak": Case(masking(*EVERYTHING, preset="respeak"), ("aware", "hard")),
     **{baseline.name: Case(baseline) for baseline in BASELINES.values()},
 }

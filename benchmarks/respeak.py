@@ -13,8 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import Result, Run, at_least, main, make_parser, markdown_table, printed, progress
-from streamsam.corpora.corpus import Clip
+from benchmarks.support.harness import (
+    Result,
+    Run,
+    at_least,
+    main,
+    make_parser,
+    markdown_table,
+    printed,
+    progress,
+)
+from streamsam.corpora.clip import Clip
 from streamsam.dsp.samples import SPEECH_RATE, Samples
 from streamsam.engines.respeak import models
 from streamsam.engines.respeak.call_engine import CallEngine
@@ -22,14 +31,14 @@ from streamsam.engines.respeak.cutter import Cutter
 from streamsam.engines.respeak.recogniser import load_recogniser
 from streamsam.engines.respeak.stock_voice import load_voice
 from streamsam.errors import SettingsError
-from streamsam.evaluation import statistics
-from streamsam.evaluation.cache import package_digest
-from streamsam.evaluation.probes import contrast
-from streamsam.evaluation.sampling import by_voice, divide, shuffled, voice
-from streamsam.evaluation.staging import read_part
-from streamsam.evaluation.words import word_errors
+from streamsam.evaluation.judges.probes import contrast
+from streamsam.evaluation.material.assembly import read_part
+from streamsam.evaluation.material.cache import package_digest
+from streamsam.evaluation.material.sampling import by_voice, divide, shuffled, voice
+from streamsam.evaluation.measures import statistics
+from streamsam.evaluation.measures.word_errors import word_errors
 from streamsam.settings import Settings
-from streamsam.speech.transcript import TONES
+from streamsam.speech.text.transcript import TONES
 
 BLOCK = SPEECH_RATE // 50
 PACE_CLIPS = 2  # of each speaker

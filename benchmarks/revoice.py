@@ -1,20 +1,21 @@
-"""What revoice hides from the judges and what it costs, beside its targets.
+"""What revoice hides from the judges and what it costs.
 
-python -m benchmarks.revoice --corpus PATH --out DIR [--jobs 2] [--trained-on MANIFEST] [--model DIR]
+python -m benchmarks.revoice --corpus PATH --out DIR [--jobs 2] [--more-speech MANIFEST] [--model DIR]
 """
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.evaluated import chosen, evaluated, evaluation_parser, filed
-from benchmarks.harness import Result, Run, at_least, main, printed
-from benchmarks.revoice_report import tables
-from benchmarks.samples import (
+from benchmarks.support.evaluated import chosen, evaluated, evaluation_parser, filed
+from benchmarks.support.harness import Result, Run, at_least, main, printed
+from benchmarks.support.revoice_report import tables
+from benchmarks.support.samples import (
     CLIPS,
     EMOTION,
     HARD,
@@ -25,28 +26,41 @@ from benchmarks.samples import (
     with_emotion,
 )
 from streamsam import Masker
-from streamsam.corpora.corpus import Clip, read_corpus, with_splits
+from streamsam.corpora.clip import Clip
+from streamsam.corpora.corpus import read_corpus, with_splits
 from streamsam.dsp.samples import SPEECH_RATE
+from streamsam.engines import registry
 from streamsam.engines.preset import EVERYTHING
-from streamsam.engines.verdicts import measurement_key
 from streamsam.evaluation.api import Masking
-from streamsam.evaluation.fingerprint import run_engine
-from streamsam.evaluation.options import JUDGES
-from streamsam.evaluation.pitch import log_median_pitch
-from streamsam.evaluation.sampling import draw_voices, voice
+from streamsam.evaluation.judges.pitch import log_median_pitch
+from streamsam.evaluation.material.fingerprint import run_engine
+from streamsam.evaluation.material.sampling import draw_voices, voice
+from streamsam.evaluation.options import DEVELOPMENT_JUDGES, JUDGES
 from streamsam.runtime.sample import read_sample
 from streamsam.settings import Settings
 
 JUDGES_USED = [judge for judge in JUDGES if judge != "unshifted"]  # there is no shift to undo
-CALL_READERS, CALLERS_OF_AN_AGE = 20, 12
-SMALL = CLIPS | {"fit_speakers": 70, "speakers": 70}
-SMALL_IDENTITY = IDENTITY | {"speakers": 24, "verifier_speakers": 20}
-SEEDS_TRIED = 12
+CALL_READERS, CALLERS_OF_AN_AGE = 40, 12
+SAMPLE_IDENTITY = IDENTITY | {"clips_per_speaker": 6, "verifier_speakers": 30, "attacker_steps": 2400}
+TRIALS = ("call", "hard")
 CALL_RATE = 48_000
-READERS, NON_NATIVE = "LibriSpeech", "Non-native speakers"
-CORPORA = {READERS: "librispeech", "Common Voice": "common_voice", NON_NATIVE: "speechocean762"}
-MINUTES = {READERS: 6, "Common Voice": 2.5, NON_NATIVE: 2.5}
-HARD_MINUTES, VOICE_MINUTES, SOUND_CLIPS = 3, 6, 20
+READERS, AT_HOME = "Read English, good microphones", "English recorded at home"
+# Each kind of speech: its corpus, and minutes of it. All but the last hold 2,000 words or more.
+ENGLISH = {
+    READERS: ("librispeech", 13),
+    AT_HOME: ("common_voice", 18),
+    "Non-native English, European and Indian": ("non_native", 19.5),
+    "Non-native English, Chinese": ("speechocean762", 7),
+}
+LANGUAGES = {
+    "de": "German", "es": "Spanish", "fr": "French", "it": "Italian", "pt": "Portuguese", "ru": "Russian",
+    "zh": "Mandarin",
+}  # fmt: skip
+CORPORA = {speech: corpus for speech, (corpus, _) in ENGLISH.items()}
+CORPORA |= {name: f"language_{code}" for code, name in LANGUAGES.items()}
+MINUTES = {"zh": 2}  # each character counts as a word
+VOICE_MINUTES, SOUND_CLIPS = 6, 20
+SEEDS_TRIED = 12
 
 
 @dataclass
@@ -80,6 +94,7 @@ class Subject:
     def identity(self, trial: str, clips: list[Clip], sample: Result, **options: Any) -> None:
         result = self.evaluate(f"identity, {trial}", readers(clips), sample, measures="identity", **options)
         self.figures["identity"] += result["identity"]
+        self.figures["samples"][f"identity, {trial}"] = result["samples"]
 
     def words(self, speech: str, minutes: float, **options: Any) -> list[Result]:
         clips, sample = spoken_by(self.run, speech), {"wer_minutes": minutes}
@@ -96,18 +111,22 @@ class Subject:
         return filed(self.run, self.name, self.settings) | self.figures
 
 
-def settings_of(run: Run, kept: str | None = None, seed: int | None = None) -> Settings:
+def settings_of(run: Run, kept: str | None = None, **options: Any) -> Settings:
     hide = tuple(name for name in EVERYTHING if name != kept)
-    return Settings(preset=run.args.preset, hide=hide, model=run.args.model, seed=seed)
+    return Settings(preset=run.args.preset, hide=hide, model=run.args.model, **options)
 
 
 def spoken_by(run: Run, speech: str) -> list[Clip]:
-    """Few corpora have non-native test speakers, so any will do whom the weights were not trained on."""
-    if speech != NON_NATIVE or not run.args.trained_on:
-        return scoring_only(run.clips, lambda clip: clip.corpus == CORPORA[speech])
-    heard = {voice(clip) for manifest in run.args.trained_on for clip in read_corpus(manifest)}
-    unheard = (clip for clip in run.clips if clip.corpus == CORPORA[speech] and voice(clip) not in heard)
-    return [replace(clip, split="test") for clip in unheard]
+    more = (
+        read_corpus(run.args.more_speech)
+        if run.args.more_speech and speech not in (READERS, AT_HOME)
+        else None
+    )
+    return scoring_only(more or run.clips, lambda clip: clip.corpus == CORPORA[speech])
+
+
+def delay_ms(settings: Settings) -> float:
+    return 1000 * Masker(sample_rate=CALL_RATE, **settings.used_options()).latency_samples / CALL_RATE
 
 
 def callers(run: Run) -> list[Clip]:
@@ -123,34 +142,43 @@ def callers(run: Run) -> list[Clip]:
     return scoring_only(run.clips, lambda clip: voice(clip) in names)
 
 
-def everything(run: Run) -> Result:
-    subject, call = Subject(run, "everything", settings_of(run)), {"call_seconds": run.args.call_seconds}
+def protection(run: Run, kept: str | None = None) -> Result:
+    subject = Subject(run, f"keeping {kept}" if kept else "everything", settings_of(run, kept))
+    call = {"call_seconds": run.args.call_seconds}
     subject.attributes("clips", run.clips, CLIPS)
-    subject.identity("clips", run.clips, IDENTITY)
     subject.attributes("emotion", with_emotion(run.clips), EMOTION)
-    subject.attributes("call", callers(run), CLIPS | call, views="call")
-    subject.identity("call", callers(run), IDENTITY | call, views="call")
-    subject.attributes("hard", run.clips, HARD, views="hard")
-    subject.identity("hard", run.clips, HARD_IDENTITY, views="hard")
+    if "call" in run.args.trials:
+        subject.attributes("call", callers(run), CLIPS | call, views="call")
+    if "hard" in run.args.trials:
+        subject.attributes("hard", run.clips, HARD, views="hard")
+    clips, attacker = run.clips, {"attacker": None if run.quick else run.args.attacker}
+    if run.args.attacker_speech:
+        clips = [clip for clip in clips if clip.split != "train"] + read_corpus(run.args.attacker_speech)
+    subject.identity("clips", clips, SAMPLE_IDENTITY, **attacker)
+    if "call" in run.args.trials:
+        subject.identity("call", clips, SAMPLE_IDENTITY | call, views="call", **attacker)
+    if "hard" in run.args.trials:
+        subject.identity(
+            "hard", clips, SAMPLE_IDENTITY | {"speakers": HARD_IDENTITY["speakers"]}, views="hard", **attacker
+        )
     return subject.finish() | call
-
-
-def keeping(run: Run, kept: str) -> Result:
-    subject = Subject(run, f"keeping {kept}", settings_of(run, kept))
-    subject.attributes("clips", run.clips, SMALL)
-    subject.identity("clips", run.clips, SMALL_IDENTITY)
-    if kept == "emotion":
-        subject.attributes("emotion", with_emotion(run.clips), EMOTION, aware=False)
-    return subject.finish() | {"no_better_than": measurement_key(settings_of(run))}
 
 
 def cost(run: Run) -> Result:
     subject = Subject(run, "cost", settings_of(run))
-    words = [row for speech, minutes in MINUTES.items() for row in subject.words(speech, minutes)]
+    words = (subject.words(speech, minutes) for speech, (_, minutes) in ENGLISH.items())
+    languages = (subject.words(name, MINUTES.get(code, 5), language=code) for code, name in LANGUAGES.items())
     return {
-        "words": words + subject.words(READERS, HARD_MINUTES, views="hard"),
-        "sound": subject.sound(READERS) + subject.sound("Common Voice"),
+        "words": [row for rows in words for row in rows],
+        "languages": [row for rows in languages for row in rows],
+        "sound": subject.sound(READERS) + subject.sound(AT_HOME),
     }
+
+
+def low_latency(run: Run) -> Result:
+    settings = settings_of(run, latency="low")
+    words = Subject(run, "low latency", settings).words(AT_HOME, ENGLISH[AT_HOME][1])
+    return {"delay_ms": delay_ms(settings), "words": words}
 
 
 def voices(run: Run) -> Result:
@@ -171,8 +199,9 @@ def voices(run: Run) -> Result:
 def development(run: Run) -> Result:
     """A short check to choose weights by. It touches neither the test speakers nor the final judges."""
     subject = Subject(run, "development", settings_of(run))
-    judges, checked = ["resemblyzer", "mfcc", "pitch", "prosody"], {"split": "valid", "whisper": "base"}
+    checked = {"split": "valid", "whisper": "base"}
     sample = CLIPS | {"fit_speakers": 90, "speakers": 100, "clip_seconds": 4}
+    judges = [judge for judge in DEVELOPMENT_JUDGES if judge in JUDGES_USED]
     subject.attributes("clips", run.clips, sample, split="valid", judges=judges)
     words = subject.words(READERS, 4, **checked)
     return {
@@ -182,11 +211,12 @@ def development(run: Run) -> Result:
 
 
 CASES: dict[str, Callable[[Run], Result]] = {
-    "everything": everything,
+    "everything": protection,
     "cost": cost,
-    "keeping gender": lambda run: keeping(run, "gender"),
-    "keeping emotion": lambda run: keeping(run, "emotion"),
-    "voices": voices,  # only with --only
+    "low latency": low_latency,
+    "keeping gender": partial(protection, kept="gender"),
+    "keeping emotion": partial(protection, kept="emotion"),
+    "voices": voices,
 }
 
 
@@ -194,26 +224,36 @@ def measure(run: Run) -> Result:
     run.clips = with_splits(run.clips, run.seed)  # before any are left out, so that the parts agree
     if run.args.development:
         return {"preset": run.args.preset, "development": True, "cases": development(run)}
-    names = chosen(run, CASES, CASES) if run.args.only else [name for name in CASES if name != "voices"]
+    usual = ["everything", "cost"]  # the others are measured only if --only names them
+    if "latency" in registry.get(run.args.preset).options:
+        usual.append("low latency")
+    names = chosen(run, CASES, CASES) if run.args.only else usual
     cases = {name: CASES[name](run) for name in names}
-    delay = Masker(sample_rate=CALL_RATE, preset=run.args.preset, model=run.args.model).latency_samples
-    head = {"preset": run.args.preset, "development": False, "delay_ms": 1000 * delay / CALL_RATE}
+    head = {"preset": run.args.preset, "development": False, "delay_ms": delay_ms(settings_of(run))}
     return head | {"cases": cases}
 
 
 def command(argv: Sequence[str] | None = None) -> int:
-    parser = evaluation_parser("Measure revoice's protection, word errors and sound against its targets.")
+    parser = evaluation_parser("Measure revoice's protection, word errors and sound.")
     add = parser.add_argument
     add("--development", action="store_true", help="a short check on other speakers, to choose weights by")
     add("--call-seconds", type=at_least(6), default=60, metavar="N", help="default: %(default)s")
+    add(
+        "--trials",
+        nargs="*",
+        choices=TRIALS,
+        default=TRIALS,
+        help="situations beside clips (default: all)",
+    )
     add("--model", metavar="DIR", help="other weights than the bundled ones")
     add(
-        "--trained-on",
-        action="append",
+        "--more-speech",
         type=Path,
         metavar="MANIFEST",
-        help="the weights' training corpus; non-native speakers outside it are scored, whatever their split",
+        help="test speakers of the corpora non_native, speechocean762, language_de and so on, for the words",
     )
+    add("--attacker", metavar="DIR", help="train the attacker's networks there, as `evaluate` does")
+    add("--attacker-speech", type=Path, metavar="MANIFEST", help="the training speakers of the verifiers")
     add("--preset", default="revoice", help="put another preset through the same trials")
     return main("revoice", parser, measure, printed(tables), argv)
 

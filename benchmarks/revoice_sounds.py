@@ -1,6 +1,6 @@
-"""How revoice's vocoder compares with WORLD's, and what becomes of quiet speech, whispers and other sound.
+"""How revoice's vocoder compares with WORLD's, and what becomes of quiet speech and of whispers.
 
-python -m benchmarks.revoice_sounds --corpus PATH --out DIR [--backgrounds DIR] [--download] [--model DIR]
+python -m benchmarks.revoice_sounds --corpus PATH --out DIR [--download] [--model DIR]
 """
 
 import json
@@ -8,42 +8,38 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import soxr
 
-from benchmarks.harness import Result, Run, main, make_parser, markdown_table, printed
+from benchmarks.revoice_gates import at_level
+from benchmarks.support.harness import Result, Run, main, make_parser, markdown_table, printed
 from streamsam import mask_array
 from streamsam.corpora.corpus import with_splits
 from streamsam.dsp.samples import SPEECH_RATE, Samples
 from streamsam.engines.revoice import features as layout
-from streamsam.engines.revoice.choices import Choices
-from streamsam.engines.revoice.engine import Hearing
-from streamsam.engines.revoice.voices import draw_voice
+from streamsam.engines.revoice.vocoder import Vocoder
 from streamsam.engines.revoice.weights import weights_digest
 from streamsam.errors import StreamSamError
-from streamsam.evaluation.cache import package_digest
-from streamsam.evaluation.hearing import WORD_GAP
-from streamsam.evaluation.models import dnsmos_weights, whisper_folder
+from streamsam.evaluation.extraction import WORD_GAP
+from streamsam.evaluation.judges.models import dnsmos_weights, whisper_folder
+from streamsam.evaluation.judges.recogniser import transcribe
+from streamsam.evaluation.material.cache import package_digest
+from streamsam.evaluation.material.sampling import shuffled
+from streamsam.evaluation.measures.word_errors import pack, word_errors
 from streamsam.evaluation.options import Options
-from streamsam.evaluation.recogniser import transcribe
-from streamsam.evaluation.sampling import shuffled
-from streamsam.evaluation.words import pack, word_errors
-from streamsam.files.decode import read_mono
-from streamsam.settings import Settings
-from streamsam.training.revoice.backgrounds import at_level
-from streamsam.training.revoice.streams import whispered
+from streamsam.media.decode import read_mono
+from streamsam.training.revoice.data.streams import whispered
 
-MINUTES, BACKGROUND_SECONDS = 3, 20
-BACKGROUND_DB = -30
-AUDIBLE_DB = -45  # of 40 ms; the voice is at about -25
+MINUTES = 3
 RATE = layout.SAMPLE_RATE_HZ
 
 Treatment = Callable[[Samples, int, str | None], Samples]  # the sound, a seed, the model folder
 
 
 def revoiced(sound: Samples, seed: int, model: str | None, level_db: float = -25) -> Samples:
-    levelled = at_level(sound, level_db).clip(-1, 1).astype(np.float32)
+    levelled = at_level(sound, level_db).astype(np.float32)
     return mask_array(levelled, SPEECH_RATE, preset="revoice", seed=seed, model=model)
 
 
@@ -51,12 +47,9 @@ def through_world(sound: Samples, seed: int, model: str | None) -> Samples:
     """The same network and the same voice, with WORLD's offline synthesis in place of ours."""
     import pyworld
 
-    settings, batch = Settings(preset="revoice", model=model), 8
-    wide = soxr.resample(at_level(sound, -25), SPEECH_RATE, RATE)
-    batches = np.pad(wide, (0, -len(wide) % (batch * layout.HOP))).reshape(-1, batch, layout.HOP)
-    hearing, choices = Hearing(settings), Choices.of(settings)
-    heard = [crossing.features for hops in batches for crossing in hearing.hear(hops, choices)]
-    features, rate = draw_voice(seed).apply(np.concatenate(heard)), 2 * layout.TOP_HZ
+    with mock.patch.object(Vocoder, "speak", autospec=True, side_effect=Vocoder.speak) as speak:
+        revoiced(sound, seed, model)
+    features, rate = np.concatenate([call.args[2][0] for call in speak.call_args_list]), 2 * layout.TOP_HZ
     to_bins = layout.interpolation(layout.ENVELOPE_HZ, np.linspace(0, layout.TOP_HZ, 513))
     pitch = np.exp(features[:, layout.LOG_PITCH]) * (features[:, layout.VOICING] > 0.5)
     noise = pyworld.decode_aperiodicity(features[:, layout.APERIODICITY].clip(None, -0.6), rate, 1024)
@@ -102,7 +95,7 @@ def score(windows: list[tuple[Samples, str]], treat: Treatment, model: str | Non
     """Each window gets another voice."""
     from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
 
-    from streamsam.evaluation.dnsmos import WINDOW, opinion_score
+    from streamsam.evaluation.judges.dnsmos import WINDOW, opinion_score
 
     normalise = EnglishTextNormalizer(json.loads((whisper / "normalizer.json").read_bytes()))
     said = [normalise(text) for _, text in windows]
@@ -116,20 +109,10 @@ def score(windows: list[tuple[Samples, str]], treat: Treatment, model: str | Non
     return {"words": words, "wer": errors / words, "dnsmos": np.mean(scores)}
 
 
-def audible_share(folder: Path, model: str | None) -> Result:
-    sounds = [
-        read_mono(file, SPEECH_RATE)[: BACKGROUND_SECONDS * SPEECH_RATE] for file in sorted(folder.iterdir())
-    ]
-    out = np.concatenate([revoiced(sound, seed, model, BACKGROUND_DB) for seed, sound in enumerate(sounds)])
-    levels = out[: len(out) // 640 * 640].reshape(-1, 640).std(axis=1)
-    return {"seconds": len(out) / SPEECH_RATE, "audible": np.mean(levels > 10 ** (AUDIBLE_DB / 20))}
-
-
 def measure(run: Run) -> Result:
     model, size = run.args.model, "tiny" if run.quick else "base"
     whisper = whisper_folder(Options(whisper=size, download=run.args.download))
     windows, source = read_windows(run, "test", 0.05 if run.quick else MINUTES), package_digest()
-    kinds = sorted(run.args.backgrounds.iterdir()) if run.args.backgrounds else []
 
     def step(name: str, work: Callable[[], Result]) -> Result:
         return run.step(name, work, weights_digest(model), source)
@@ -139,7 +122,6 @@ def measure(run: Run) -> Result:
         "speech": {
             name: step(name, partial(score, windows, x, model, whisper)) for name, x in TREATMENTS.items()
         },
-        "backgrounds": {kind.name: step(kind.name, partial(audible_share, kind, model)) for kind in kinds},
     }
 
 
@@ -148,28 +130,13 @@ def tables(result: Result) -> dict[str, str]:
         [name, x["words"], f"{100 * x['wer']:.1f}", f"{x['dnsmos']:.2f}"]
         for name, x in result["speech"].items()
     ]
-    other = [
-        [name, f"{x['seconds']:.0f}", f"{100 * x['audible']:.0f}"]
-        for name, x in result["backgrounds"].items()
-    ]
     header = ["speech", "words", f"WER by {result['recogniser']}, %", "DNSMOS"]
-    return {
-        "Revoice sounds: vocoder, levels and whispers": markdown_table(header, speech),
-        "Revoice sounds: no speech": markdown_table(
-            ["sound", "seconds", "audible output, % of the time"], other
-        ),
-    }
+    return {"Revoice sounds: vocoder, levels and whispers": markdown_table(header, speech)}
 
 
 def command(argv: Sequence[str] | None = None) -> int:
     parser = make_parser("Measure revoice's vocoder, and what it makes of unusual input.")
     add = parser.add_argument
-    add(
-        "--backgrounds",
-        type=Path,
-        metavar="DIR",
-        help="a folder of recordings for each kind of sound without speech",
-    )
     add("--download", action="store_true", help="fetch the recogniser from huggingface.co")
     add("--model", metavar="DIR", help="other weights than the bundled ones")
     return main("revoice_sounds", parser, measure, printed(tables), argv)

@@ -8,15 +8,15 @@ import sys
 from collections.abc import Sequence
 from itertools import product
 
-from benchmarks import harness
-from benchmarks.harness import Result, Run, at_least
 from benchmarks.papers.listening import Listeners, paper_parser
-from benchmarks.papers.sam_privacy import classification, smsr_rows
-from benchmarks.papers.sam_report import report
-from benchmarks.papers.sam_study import MODELS, SPLITS, Study, Trained, heads_of
-from benchmarks.papers.sam_utility import Words, transfer
+from benchmarks.papers.sam.privacy import classification, smsr_rows
+from benchmarks.papers.sam.report import report
+from benchmarks.papers.sam.study import MODELS, SPLITS, Study, Trained, heads_of
+from benchmarks.papers.sam.utility import Words, transfer
+from benchmarks.support import harness
+from benchmarks.support.harness import Result, Run, at_least
+from streamsam.engines.options import DEVICES
 from streamsam.errors import StreamSamError
-from streamsam.settings import DEVICES
 
 
 def feasible(study: Study, notes: list[str]) -> list[tuple[str, str]]:

@@ -10,21 +10,22 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.evaluated import chosen, evaluated, evaluation_parser, spanned
-from benchmarks.harness import Result, Run, main, markdown_table, matching, printed
 from benchmarks.protection import masking
+from benchmarks.support.evaluated import chosen, evaluated, evaluation_parser, spanned
+from benchmarks.support.harness import Result, Run, main, markdown_table, printed
 from streamsam.dsp import bands
 from streamsam.dsp.samples import SPEECH_RATE, Floats, Samples
 from streamsam.dsp.stft import NEPERS_PER_DB, STRIDE
 from streamsam.engines.spectral.plan import TUNING
 from streamsam.engines.spectral.stream import Stream
 from streamsam.evaluation.api import Function
-from streamsam.evaluation.cache import digest, file_digest, package_digest
-from streamsam.evaluation.profiling import SMSR_ATTRIBUTES
-from streamsam.evaluation.treatments import Treatment
+from streamsam.evaluation.material.cache import digest, file_digest, package_digest
+from streamsam.evaluation.material.treatments import Treatment
+from streamsam.evaluation.measures.profiler import SMSR_ATTRIBUTES
+from streamsam.evaluation.report.verdict_rules import matching
 from streamsam.runtime.model import load_model
 from streamsam.speech.analysis import Analysis
-from streamsam.training.attack import GAINS
+from streamsam.training.profiler.attack import GAINS
 
 SAMPLE = {"clips_per_speaker": 1, "clip_seconds": 3.0, "call_speakers": 12}
 CALLS = {"views": "clips,call", "channels": "plain,opus"}

@@ -1,19 +1,24 @@
 """A long call: its dropouts, the drift of its delay, its memory and its use of the processor.
 
 python -m benchmarks.soak --out DIR [--quick] [--server pulse|pipewire] [--preset NAME] [--minutes N]
+                          [--piece N] [--real-time]
+
+Each minute is stored as it ends. After an interruption, the same command holds a new call for the rest.
 """
 
 import argparse
 import os
 import sys
 import time
+from collections.abc import Generator
 from contextlib import closing
 from functools import partial
 
 import numpy as np
 import psutil
 
-from benchmarks.harness import (
+from benchmarks.live_delay import SETTLE_S, add_call_flags, chosen_presets, chosen_servers, summary
+from benchmarks.support.harness import (
     MISSING,
     Result,
     Run,
@@ -23,15 +28,21 @@ from benchmarks.harness import (
     markdown_table,
     printed,
     progress,
+    read_json,
+    write_json,
 )
-from benchmarks.live_delay import add_call_flags, chosen_presets, chosen_servers, summary
-from benchmarks.sound_server import RATE, SoundServer
-from benchmarks.stopwatch import Stopwatch, speech
 from streamsam.live.audio.engine_updater import build_engine
 from streamsam.live.control.client import Client
-from streamsam.live.control.status import State
-from streamsam.live.devices.system import BLOCK, open_server
+from streamsam.live.control.status import State, Status
+from streamsam.live.devices.connect import open_server
+from streamsam.live.devices.system import BLOCK
 from streamsam.settings import Settings
+from tests.rigs.sound_server import RATE, SoundServer, make_real_time
+from tests.rigs.stopwatch import Stopwatch, speech
+
+SESSION_PRIORITY = 5  # below the server's, as for any of its clients
+_TOTALS = ("seconds", "dropouts", "silenced_s", "fewer_steps_s")
+_MEANS = ("share_of_a_core", "load_average")
 
 
 def engine_share(preset: str) -> float:
@@ -50,69 +61,111 @@ def engine_share(preset: str) -> float:
     return busy_s * RATE / len(sound)
 
 
-def soak(kind: str, preset: str, seconds: int) -> Result:
-    """The same sentences, over and over; the status is read each second."""
+def call(kind: str, preset: str, *, period_s: int, real_time: bool) -> Generator[Result, None, None]:
+    """The same sentences, over and over. It reads the status each second, and reports on each period."""
     with SoundServer(kind) as server:
         with open_server() as system:
             name = system.name
         server.speak(speech())
+        microphone = server.record_raw(latency_ms=10)
         engine, client = psutil.Process(server.start_live("--preset", preset).pid), Client()
-        watch = Stopwatch(*(server.record(source, latency_ms=10) for source in ("mic", "streamsam")))
-        real_time = server.make_real_time()
-        time.sleep(2)
-        watch.restart()
-        memory_mb, loads, silent_s, shedding_s, first = [], [], 0, 0, client.status()
-        cpu_s, started = sum(engine.cpu_times()[:2]), time.monotonic()
-        for second in progress(range(seconds), kind):
-            time.sleep(max(0, started + second + 1 - time.monotonic()))
-            watch.collect()
-            status = client.status()
-            silent_s += status.state != State.MASKING
-            shedding_s += status.steps < first.steps
-            memory_mb.append(engine.memory_info().rss / 1e6)
-            loads.append(os.getloadavg()[0])
-        share = (sum(engine.cpu_times()[:2]) - cpu_s) / seconds
-        delays_ms = watch.delays_ms()
-    tenth = max(1, len(delays_ms) // 10)
-    return summary(delays_ms) | {
-        "server": name,
-        "preset": preset,
-        "seconds": seconds,
-        "real_time_server": real_time,
-        "dropouts": status.dropouts - first.dropouts,
-        "silenced_s": silent_s,
-        "fewer_steps_s": shedding_s,
-        "drift_ms": round(np.nanmedian(delays_ms[-tenth:]) - np.nanmedian(delays_ms[:tenth]), 1),
-        "memory_mb": {
-            "first": round(memory_mb[0], 1),
-            "last": round(memory_mb[-1], 1),
-            "most": round(max(memory_mb), 1),
-        },
-        "share_of_a_core": round(share, 3),
-        "engine_share": round(engine_share(preset), 3),
-        "load_average": round(float(np.mean(loads)), 1),
+        watch = Stopwatch(microphone, server.record("streamsam", latency_ms=10))
+        processes = [engine, *engine.children()]  # with the guard
+        time.sleep(SETTLE_S)
+        scheduling = {
+            "real_time_server": server.make_real_time(),
+            "real_time_session": real_time and make_real_time([engine.pid], SESSION_PRIORITY),
+        }
+        time.sleep(SETTLE_S)
+        steps = client.status().steps
+        before, cpu_before_s, started = client.status(), _cpu_s(processes), time.monotonic()
+        while True:
+            watch.restart()
+            seen: list[Status] = []
+            for second in range(period_s):
+                time.sleep(max(0, started + second + 1 - time.monotonic()))
+                watch.collect()
+                seen.append(client.status())
+            cpu_s, now = _cpu_s(processes), time.monotonic()
+            delays_ms = watch.delays_ms()
+            yield scheduling | {
+                "server": name,
+                "seconds": period_s,
+                "dropouts": seen[-1].dropouts - before.dropouts,
+                "silenced_s": sum(status.state != State.MASKING for status in seen),
+                "fewer_steps_s": sum(status.steps < steps for status in seen),
+                "delays_ms": delays_ms[~np.isnan(delays_ms)],
+                "lost": int(np.isnan(delays_ms).sum()),
+                "memory_mb": round(sum(process.memory_info().rss for process in processes) / 1e6, 1),
+                "share_of_a_core": round((cpu_s - cpu_before_s) / (now - started), 3),
+                "load_average": round(os.getloadavg()[0], 1),
+            }
+            before, cpu_before_s, started = seen[-1], cpu_s, now
+
+
+def _cpu_s(processes: list[psutil.Process]) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
+def soak(run: Run, kind: str, preset: str) -> Result:
+    """One call if it is left alone and `--piece` allows, or else several."""
+    period_s, periods = (7, 2) if run.quick else (60, run.args.minutes)
+    path = run.step_file(f"{kind} {preset}", ".json", run.args.real_time)
+    pieces: list[list[Result]] = read_json(path) if path.exists() else []
+    while (left := periods - sum(map(len, pieces))) > 0:
+        pieces.append(piece := [])
+        with closing(call(kind, preset, period_s=period_s, real_time=run.args.real_time)) as minutes:
+            for _ in progress(range(min(left, run.args.piece or left)), f"{kind} {preset}"):
+                piece.append(next(minutes))
+                write_json(path, pieces)
+    alone = run.step(f"engine {preset}", partial(engine_share, preset))
+    return {"preset": preset, "engine_share": round(alone, 3)} | combined(read_json(path))
+
+
+def combined(pieces: list[list[Result]]) -> Result:
+    """Drift and growth are those of the piece in which they were greatest."""
+    periods = [period for piece in pieces for period in piece]
+    totals = {key: sum(period[key] for period in periods) for key in _TOTALS}
+    means = {key: round(float(np.mean([period[key] for period in periods])), 3) for key in _MEANS}
+    delays_ms = [[delay for period in piece for delay in period["delays_ms"]] for piece in pieces]
+    growing = max(pieces, key=lambda piece: piece[-1]["memory_mb"] - piece[0]["memory_mb"])
+    return {
+        "server": periods[0]["server"],
+        **summary(np.concatenate([*delays_ms, np.full(sum(period["lost"] for period in periods), np.nan)])),
+        **totals,
+        **means,
+        **{key: all(period[key] for period in periods) for key in ("real_time_server", "real_time_session")},
+        "pieces_s": [sum(period["seconds"] for period in piece) for piece in pieces],
+        "drift_ms": max((_drift_ms(delays) for delays in delays_ms if delays), key=abs),
+        "memory_mb": {"first": growing[0]["memory_mb"], "last": growing[-1]["memory_mb"]},
     }
 
 
+def _drift_ms(delays_ms: list[float]) -> float:
+    """Over at least ten timings where there are as many, since one varies with the words that it falls on."""
+    count = max(len(delays_ms) // 10, min(10, len(delays_ms) // 2), 1)
+    return round(float(np.median(delays_ms[-count:]) - np.median(delays_ms[:count])), 1)
+
+
 def measure(run: Run) -> Result:
-    seconds = 13 if run.quick else 60 * run.args.minutes
-    calls = [(kind, preset) for kind in chosen_servers(run) for preset in chosen_presets(run)]
-    return {"soak": [run.step(" ".join(call), partial(soak, *call, seconds), seconds) for call in calls]}
+    return {"soak": [soak(run, kind, name) for kind in chosen_servers(run) for name in chosen_presets(run)]}
 
 
 def _row(call: Result) -> dict[str, object]:
+    scheduled = [part for part in ("server", "session") if call[f"real_time_{part}"]]
     return {
         "server": call["server"],
         "preset": call["preset"],
-        "minutes": f"{call['seconds'] / 60:.3g}",
+        "minutes": " + ".join(f"{seconds / 60:.3g}" for seconds in call["pieces_s"]),
+        "in real time": ", ".join(scheduled) or MISSING,
         "dropouts": call["dropouts"],
         "silenced (s)": call["silenced_s"],
         "delay (ms)": round(call["median_ms"]),
         "drift (ms)": round(call["drift_ms"]),
         "memory (MB)": "{first:.0f} to {last:.0f}".format(**call["memory_mb"]),
         "share of a core": f"{call['share_of_a_core']:.0%}",
-        "engine alone": f"{call['engine_share']:.0%}" if "engine_share" in call else MISSING,
-        "load average": call["load_average"],
+        "engine alone": f"{call['engine_share']:.0%}",
+        "load average": f"{call['load_average']:.1f}",
     }
 
 
@@ -124,7 +177,10 @@ def tables(result: Result) -> dict[str, str]:
 def parser() -> argparse.ArgumentParser:
     parser = make_parser("Hold a long call, and report dropouts, drift and memory.", needs_corpus=False)
     add_call_flags(parser)
-    parser.add_argument("--minutes", type=at_least(1), default=20, help="for each call (default: 20)")
+    add = parser.add_argument
+    add("--minutes", type=at_least(1), default=60, help="in all, for each server and preset (default: 60)")
+    add("--piece", type=at_least(1), metavar="MINUTES", help="start a new call after this (default: never)")
+    add("--real-time", action="store_true", help="schedule the session in real time, and not only the server")
     return parser
 
 

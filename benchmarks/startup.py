@@ -5,28 +5,24 @@ python -m benchmarks.startup --out DIR [--quick]
 It wants a quiet machine. `live_delay` times the same through a sound server.
 """
 
-import os
 import resource
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import distribution
 from importlib.resources import files
+from operator import itemgetter
 from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from benchmarks.harness import Result, Run, main, make_parser, markdown_table, printed
-from streamsam.evaluation.cache import package_digest
+from benchmarks.support.harness import Result, Run, main, make_parser, markdown_table, printed
+from streamsam.evaluation.material.cache import package_digest
 
 _SOUND = "import numpy; sound = (0.2 * (numpy.arange(14400) / 384 % 1 - 0.5)).astype('f4')"
-_PRESET = (
-    "from streamsam.settings import Settings; from streamsam.engines import registry; "
-    "registry.get('{0}').for_call(Settings(preset='{0}'), 48000).process(sound)"
-)
+_PRESET = "import streamsam; streamsam.Masker(preset='{}', sample_rate=48000).process(sound)"
 PROGRAMS = {  # each turns 0.3 s of a buzz at 48 kHz into other sound
     "revoice": _PRESET.format("revoice"),
     "strong": _PRESET.format("strong"),
@@ -34,14 +30,14 @@ PROGRAMS = {  # each turns 0.3 s of a buzz at 48 kHz into other sound
     "WORLD (pyworld)": "import pyworld as w; w.synthesize(*w.wav2world(sound.astype(float), 48000), 48000)",
 }
 OWN_PACKAGES = ("streamsam", "streamsam_gui", "streamsam_models")
+TRAINING_WEIGHTS = ".safetensors"  # a checkout has them, and a wheel does not
 LISTED_MEGABYTES = 10
 
 
-def one_start(program: str, kernels: str) -> Result:
-    """`kernels` is the folder where compiled code is kept."""
+def one_start(program: str) -> Result:
     command = [sys.executable, "-W", "ignore", "-c", f"{_SOUND}; {program}"]
     cpu_s, started = _children_cpu_s(), time.monotonic()
-    subprocess.run(command, env=os.environ | {"NUMBA_CACHE_DIR": kernels}, check=True)
+    subprocess.run(command, check=True)
     return {"wall_s": time.monotonic() - started, "cpu_s": _children_cpu_s() - cpu_s}
 
 
@@ -49,16 +45,14 @@ def _children_cpu_s() -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
-def starts(program: str, repeats: int) -> Result:
-    with tempfile.TemporaryDirectory() as kernels:
-        first, *later = (one_start(program, kernels) for _ in range(1 + repeats))
-    return {"first": first, "later": sorted(later, key=lambda start: start["wall_s"])[repeats // 2]}
+def median_start(program: str, repeats: int) -> Result:
+    return sorted((one_start(program) for _ in range(repeats)), key=itemgetter("wall_s"))[repeats // 2]
 
 
 def installed_megabytes() -> dict[str, float]:
     """StreamSAM, and each package that it needs without extras. The largest come first."""
     own = (path for name in OWN_PACKAGES for path in Path(str(files(name))).rglob("*"))
-    paths, waiting = {"streamsam": list(own)}, ["streamsam"]
+    paths, waiting = {"streamsam": [x for x in own if x.suffix != TRAINING_WEIGHTS]}, ["streamsam"]
     while waiting:
         for needed in map(Requirement, distribution(waiting.pop()).requires or ()):
             if needed.marker is None or needed.marker.evaluate({"extra": ""}):
@@ -72,26 +66,23 @@ def installed_megabytes() -> dict[str, float]:
 
 def measure(run: Run) -> Result:
     names, repeats = (["revoice"], 1) if run.quick else (list(PROGRAMS), 5)
-    timed = {x: run.step(x, partial(starts, PROGRAMS[x], repeats), package_digest()) for x in names}
+    timed = {x: run.step(x, partial(median_start, PROGRAMS[x], repeats), package_digest()) for x in names}
     return {"starts": timed, "megabytes": installed_megabytes()}
 
 
 def tables(result: Result) -> dict[str, str]:
-    times = [
-        [name, *(f"{found[start][clock]:.1f}" for start in ("first", "later") for clock in found[start])]
-        for name, found in result["starts"].items()
-    ]
+    times = [[name, f"{start['wall_s']:.1f}"] for name, start in result["starts"].items()]
     large = {name: size for name, size in result["megabytes"].items() if size >= LISTED_MEGABYTES}
     total = sum(result["megabytes"].values())
     sizes = large | {"the rest": total - sum(large.values()), "in all": total}
     return {
-        "Startup: time": markdown_table(["", "first start, s", "of CPU", "later starts, s", "of CPU"], times),
-        "Startup: size": markdown_table(["package", "MB"], [[name, round(x)] for name, x in sizes.items()]),
+        "Startup: time": markdown_table(["program", "start, s"], times),
+        "Startup: size": markdown_table(["package", *sizes], [["MB", *map(round, sizes.values())]]),
     }
 
 
 def command(argv: Sequence[str] | None = None) -> int:
-    parser = make_parser("Time first and later starts, and weigh the install.", needs_corpus=False)
+    parser = make_parser("Time a start, and weigh the install.", needs_corpus=False)
     return main("startup", parser, measure, printed(tables), argv)
 
 

@@ -6,9 +6,9 @@ python -m benchmarks.wer --corpus PATH --out DIR [--quick] [--download]
 import sys
 from collections.abc import Sequence
 
-from benchmarks.evaluated import chosen, evaluated, evaluation_parser, spanned
-from benchmarks.harness import MISSING, Result, Run, main, markdown_table, printed, read_json
 from benchmarks.protection import CASES, masking
+from benchmarks.support.evaluated import chosen, evaluated, evaluation_parser, spanned
+from benchmarks.support.harness import MISSING, Result, Run, main, markdown_table, printed, read_json
 
 SAMPLE = {"wer_minutes": 12, "quality_clips": 40}
 TREATMENTS = {

@@ -9,13 +9,13 @@ from functools import partial
 
 import psutil
 
-from benchmarks import screen, sound_server
-from benchmarks.harness import Result, Run, main, make_parser, markdown_table, printed
-from benchmarks.stopwatch import speech
+from benchmarks.support.harness import Result, Run, main, make_parser, markdown_table, printed
 from streamsam.engines import registry
 from streamsam.errors import StreamSamError
 from streamsam.live.control.config import update_config
 from streamsam.settings import Settings
+from tests.rigs import screen, sound_server
+from tests.rigs.stopwatch import speech
 
 SETTLE_S = 1.5
 
@@ -43,7 +43,7 @@ def views(seconds: float, scale: int) -> Result:
         rows = {f"Live page, scale {scale}": measure()}
         if scale == 1:
             desk.press("ctrl+5")
-            rows["Advanced page"] = measure()
+            rows["Protection page"] = measure()
             desk.press("ctrl+2")
             desk.xdotool("windowunmap", "--sync", desk.window)  # as minimising does
             rows["Hidden"] = measure()

@@ -9,7 +9,7 @@ import time
 import numpy as np
 import soundfile
 
-from streamsam import Masker
+from streamsam import MaskerPool
 
 BLOCKS_PER_SECOND = 50  # 20 ms, as in WebRTC
 
@@ -25,13 +25,12 @@ def main() -> None:
     speech, sample_rate = soundfile.read(args.speech, dtype="float32", always_2d=True)
     shape = (args.streams, args.seconds * BLOCKS_PER_SECOND, sample_rate // BLOCKS_PER_SECOND)
     moments = np.resize(speech[:, 0], shape).swapaxes(0, 1)
-    # One Masker for each stream. They share the models' weights, and each draws its own voice.
-    maskers = [Masker(sample_rate=sample_rate, preset=args.preset) for _ in range(args.streams)]
+    pool = MaskerPool(sample_rate=sample_rate, preset=args.preset)
+    streams = [pool.add() for _ in range(args.streams)]  # each draws its own voice
 
     start = time.process_time()
     for blocks in moments:
-        for masker, block in zip(maskers, blocks, strict=True):
-            masker.process(block)  # a server would send the result on
+        pool.process(dict(zip(streams, blocks, strict=True)))  # a server would send each result on
     load = (time.process_time() - start) / (args.seconds * args.streams)
     print(f"One stream takes {load:.3f} of a core, so a full core carries {int(1 / load)}.")
 

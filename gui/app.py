@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 from PyQt6.QtNetwork import QLocalServer, QLocalSocket
 from PyQt6.QtWidgets import QApplication
 from streamsam_gui.controller import Controller
-from streamsam_gui.desktop import ENTRY_NAME
+from streamsam_gui.desktop.entries import ENTRY_NAME
 from streamsam_gui.glance import explain
 from streamsam_gui.window import Window
 
@@ -24,15 +24,13 @@ def main(*, in_tray: bool = False) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would sit on Ctrl-C; the engine lives on
     doorbell, lock = f"{paths.control_address()}-window", FileLock(paths.runtime_folder() / "window.lock")
     try:
-        lock.acquire(blocking=False)
+        held = lock.acquire(blocking=False)
     except Timeout:
         if not in_tray:
             _ring(doorbell)
         return 0
-    try:
+    with held:
         return _run(app, doorbell, in_tray)
-    finally:
-        lock.release()
 
 
 def _run(app: QApplication, doorbell: str, in_tray: bool) -> int:
@@ -55,12 +53,7 @@ def _run(app: QApplication, doorbell: str, in_tray: bool) -> int:
 
     server.newConnection.connect(answer)
     sys.excepthook = survive
-    if in_tray:
-        controller.start()
-    if not in_tray:
-        window.show()
-    elif not window.tray.isSystemTrayAvailable():
-        window.showMinimized()
+    window.come_back(in_tray=in_tray)
     try:
         return app.exec()
     finally:

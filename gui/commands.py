@@ -7,8 +7,8 @@ from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QMenu, QWidget
 from streamsam_gui.controller import Controller
-from streamsam_gui.dialogs import ask_for_name, ask_to_bypass
-from streamsam_gui.widgets import literal
+from streamsam_gui.widgets.dialogs import ask_for_name, ask_to_bypass
+from streamsam_gui.widgets.parts import literal
 
 LONGEST_PROFILE_NAME = 40
 
@@ -53,7 +53,7 @@ class Commands(QObject):
         for name, settings in profiles.items():
             entry = action(menu, literal(name), partial(controller.use_profile, name))
             entry.setCheckable(True)
-            same_voice = controller.voices.chosen(name) == controller.voice
+            same_voice = controller.preferences.voices.chosen(name) == controller.preferences.voice
             entry.setChecked(settings.public_options() == in_force and same_voice)
             menu.addAction(entry)
         if not profiles:
@@ -78,8 +78,10 @@ class Commands(QObject):
             self._controller.start()
 
     def _toggle_mute(self) -> None:
-        if status := self._controller.situation.status:
-            self._controller.mute(not status.muted)  # what the label said, even if pressed twice
+        if status := self._controller.situation.status:  # do what the label said, even if pressed twice
+            if status.mixer_muted:
+                self._controller.ask(lambda client: client.unmute_mixer())
+            self._controller.mute(not (status.muted or status.mixer_muted))
 
     def _toggle_bypass(self) -> None:
         status = self._controller.situation.status
@@ -101,7 +103,8 @@ class Commands(QObject):
         resting = "&Stop" if now.engine_exists else "&Start"
         self.power.setText(now.transition.capitalize() if now.transition else resting)
         self.power.setEnabled(now.transition is None)
-        self.mute.setText("Un&mute" if now.status and now.status.muted else "&Mute")
+        muted = now.status and (now.status.muted or now.status.mixer_muted)
+        self.mute.setText("Un&mute" if muted else "&Mute")
         self.mute.setEnabled(now.status is not None and now.transition != "stopping")
         self.bypass.setText("End &Bypass" if now.status and now.status.bypassed else "&Bypass…")
         self.bypass.setEnabled(bool(now.running or (now.status and now.status.bypassed)))

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from streamsam.errors import StreamSamError
-from streamsam.live.audio.figures import Fault
-from streamsam.live.control.report import listed, summarise
-from streamsam.live.control.status import State, Status, raw_listener_warnings
+from streamsam.live.audio.figures import Fault, Trial
+from streamsam.live.control.report import summarise
+from streamsam.live.control.status import State, Status, guard_warnings, raw_listener_warnings
 from streamsam.live.devices.system import VIRTUAL_LABEL, Survey
+from streamsam.live.routing.records import GuardReport, GuardState
+from streamsam.typed_text import listed
 
 Tone = Literal["plain", "good", "calm", "warning", "danger"]
 Transition = Literal["starting", "stopping"]
@@ -25,6 +27,20 @@ class Situation:
     survey: Survey = field(default_factory=Survey)
     starts_muted: bool = False
     talk_key: str | None = None  # the label of the push-to-talk key, if one works
+    idle_guard: GuardReport = field(default_factory=GuardReport)  # as it stands with no engine
+    will_guard: bool = False  # from the next start
+
+    @property
+    def guard(self) -> GuardReport:
+        return self.status.guard if self.status else self.idle_guard
+
+    @property
+    def guard_outlives_engine(self) -> bool:
+        return not self.status and self.guard.lingers
+
+    @property
+    def has_recording(self) -> bool:
+        return self.running is not None and self.running.trial in (Trial.READY, Trial.PLAYING)
 
     @property
     def engine_exists(self) -> bool:
@@ -67,17 +83,20 @@ def glance(now: Situation) -> Glance:
         seen = Glance("Starting", "plain", "wait", f"{VIRTUAL_LABEL} is silent until masking begins.")
     else:
         seen = _fault(now.trouble) if now.trouble else _off(now)
-    return replace(seen, dangers=dangers)
+    return replace(seen, dangers=dangers, warnings=tuple(guard_warnings(now.guard)))
 
 
 def _off(now: Situation) -> Glance:
     survey = now.survey
     note = f"Press Start, then choose {VIRTUAL_LABEL} in your call app."
+    detail = "Nothing is masked."
+    if now.will_guard:
+        note = "Press Start, and apps get your masked voice."
     if survey.listeners:
         note = f"{VIRTUAL_LABEL} gives silence to {listed(survey.listeners)} until you press Start."
-    return Glance(
-        "Off", "plain", "power", "Nothing is masked." + " It will start muted." * now.starts_muted, note
-    )
+    if now.guard.state in (GuardState.HOLDING, GuardState.UNTIL_CALL_ENDS):
+        detail = "The real microphone is still guarded, so apps get silence."
+    return Glance("Off", "plain", "power", detail + " It will start muted." * now.starts_muted, note)
 
 
 def _fault(fault: Fault) -> Glance:

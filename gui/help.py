@@ -2,32 +2,35 @@
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QWidget
+from streamsam_gui.pages.voices import CHOOSING, LINKING
 from streamsam_gui.presets import delay, title
-from streamsam_gui.voices import LINKING
-from streamsam_gui.widgets import MARGIN, button, column, copyable, frame, label, row, scrolled
+from streamsam_gui.widgets.parts import MARGIN, button, column, copyable, frame, label, row, scrolled
 
 from streamsam.engines import registry
-from streamsam.live.devices.system import VIRTUAL_LABEL
 
 
 def topics() -> dict[str, str]:
-    presets = [f"{title(preset)}: {preset.summary} Delay: {delay(preset)}." for preset in registry.offered()]
+    presets = [
+        f"{title(preset)}: {preset.about.summary} Delay: {delay(preset)}." for preset in registry.offered()
+    ]
     return {
         "Hide your voice in a call": (
-            f"Press Start. Then, in your call app's audio settings, choose {VIRTUAL_LABEL} as the microphone "
-            "(on Windows, CABLE Output; on macOS, BlackHole). With any other microphone, the app hears your "
-            "raw voice. Turn off the app's noise suppression if your words sound broken."
+            "Press Start. On Linux, that is all: only apps that you allow get the real microphone. "
+            "On Windows, choose CABLE Output as the microphone in your call app, and on macOS, BlackHole. "
+            "There, an app that takes any other microphone hears your raw voice, and StreamSAM cannot tell. "
+            "Turn off the app's noise suppression if your words sound broken."
         ),
         "The colour at the top": (
-            "Green: masking. Blue: muted. Grey: off. Amber: something needs a look, and the text says what. "
+            "Green: masking. Blue: muted, or barely protected. Grey: off. "
+            "Amber: something needs a look, and the text says what. "
             "Red: your raw voice is getting out."
         ),
         "Presets": "\n".join([*presets, f"For calls, {title(registry.recommended())} is recommended."]),
-        "The verdicts beside the switches": (
-            "They say how well each attribute was hidden when we measured it on English speech. Each is the "
-            "worst result over all the classifiers that we tried. Point at one for the detail."
+        "What is hidden": (
+            "The verdicts say how well each attribute was hidden when we measured it on English speech. "
+            "Each is the worst result over all the classifiers that we tried. Point at one for the detail."
         ),
-        "Voices": f"A named voice: {LINKING[True]}\nA new voice each time: {LINKING[False]}",
+        "Voices": f"A named voice: {LINKING[True]}\nA new voice each time: {LINKING[False]}\n{CHOOSING}",
         "What no preset hides": (
             "What you say, your choice of words, your picture, and your account or phone number. "
             "Someone who knows you well may also know your rhythm and your accent."

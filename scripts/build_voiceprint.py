@@ -19,7 +19,7 @@ from tqdm import tqdm
 
 from streamsam.corpora.corpus import read_corpus
 from streamsam.dsp.samples import SPEECH_RATE, Floats
-from streamsam.files.decode import read_mono
+from streamsam.media.decode import read_mono
 from streamsam.speech.voiceprint import BANDS, FOLDER, SIZE, unit, voiceprints, windows_of, without_pauses
 
 SEGMENTATION = ("onnx-community/pyannote-segmentation-3.0", "onnx/model.onnx")

@@ -9,7 +9,7 @@ from streamsam.errors import SettingsError, StreamSamError
 
 if TYPE_CHECKING:
     from streamsam.files.api import check_file, find_turns, mask_array, mask_file, mask_folder
-    from streamsam.masker import Masker
+    from streamsam.masker import Masker, MaskerPool
 
 # These libraries report home unless told not to before their first import. Child processes inherit this.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
@@ -17,6 +17,7 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 __all__ = [
     "Calibration",
     "Masker",
+    "MaskerPool",
     "SettingsError",
     "StreamSamError",
     "check_file",
@@ -31,4 +32,5 @@ def __getattr__(name: str) -> Any:
     # The engine is imported on first use, so that commands bound to hotkeys start at once.
     if name not in __all__:
         raise AttributeError(f"module 'streamsam' has no attribute {name!r}")
-    return getattr(import_module("streamsam.masker" if name == "Masker" else "streamsam.files.api"), name)
+    module = "streamsam.masker" if name in ("Masker", "MaskerPool") else "streamsam.files.api"
+    return getattr(import_module(module), name)

@@ -11,6 +11,7 @@ from typing import Any
 
 from streamsam.drafts import write_whole
 from streamsam.errors import StreamSamError
+from streamsam.typed_text import parse_json
 
 FORMAT_VERSION = 1
 ENVELOPE_POINTS = 64
@@ -50,8 +51,8 @@ class Calibration:
                 data = file.read(MAX_BYTES + 1)
             if len(data) > MAX_BYTES:
                 raise StreamSamError("it is far too large to be one; `streamsam calibrate --save` makes one")
-            return cls.from_json(json.loads(data))
-        except (OSError, ValueError, RecursionError, StreamSamError) as error:
+            return cls.from_json(parse_json(data))
+        except (OSError, ValueError, StreamSamError) as error:
             raise StreamSamError(f"cannot read the calibration {path}: {error}") from error
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -1,90 +1,135 @@
-"""Masks raw, interleaved PCM as it arrives: bytes in, as many bytes out."""
+"""Masks raw, interleaved PCM as it arrives: bytes in, bytes out."""
 
 import secrets
 
 import numpy as np
-from numpy.typing import NDArray
 
+from streamsam.dsp import pcm
+from streamsam.dsp.containers import START_BYTES, container
+from streamsam.dsp.downmix import Downmix
+from streamsam.dsp.samples import Samples
 from streamsam.engines import registry
+from streamsam.engines.voices import distinct_voices
 from streamsam.errors import SettingsError, StreamSamError
-from streamsam.masker import Masker
+from streamsam.masker import MaskerPool
 from streamsam.settings import Settings
 
-FORMATS = {"s16le": "<i2", "f32le": "<f4"}
-MAX_CHANNELS = 32
+MAX_CHANNELS = 256
 LOUDEST_FLOAT = 100.0  # no sound is this far past full scale, but other bytes read as floats are
 
-WRONG_FORMAT = "The input does not look like 32-bit floats. Check --format."
+WRONG_FORMAT = "The input does not look like 32-bit floats. Check its format."
 CUT_FRAME = "The input ended in the middle of a frame. Check --format and --channels."
-# Each is matched at its offset. Shorter marks, such as MP3's, are also the start of ordinary sound.
-_CONTAINERS = {"WAV": (8, b"WAVE"), "FLAC": (0, b"fLaC\0"), "Ogg": (0, b"OggS\0"), "MP4": (4, b"ftyp")}
+
+
+class NotRawError(StreamSamError):
+    """What was given as raw samples is a sound file."""
+
+    def __init__(self, kind: str) -> None:
+        super().__init__(
+            f"the input is a file ({kind}), not raw samples. Use `streamsam mask` for it, "
+            "or have the program before this one write raw PCM, as `ffmpeg -f s16le` does"
+        )
+        self.kind = kind
+
+
+class PcmReader:
+    """Turns bytes, however they are cut, into whole frames."""
+
+    def __init__(self, sample_format: str, channels: int = 1) -> None:
+        if not 1 <= channels <= MAX_CHANNELS:
+            raise SettingsError(f"channels must be from 1 to {MAX_CHANNELS}, not {channels}")
+        self.sample_format, self.channels = pcm.check_format(sample_format), channels
+        self.pending = b""  # the start of a frame that is not yet whole
+        self.looks_wrong = False
+        self._start: bytes | None = b""  # None once it is known to be raw
+
+    def read(self, data: bytes) -> Samples:
+        """(frames, channels): every frame that `data` completes.
+
+        It holds nothing back to wait for a header, so one that comes in pieces is refused at its last piece.
+        """
+        if self._start is not None:
+            start = self._start + data[:START_BYTES]
+            if kind := container(start):
+                raise NotRawError(kind)
+            self._start = start if len(start) < START_BYTES else None
+        data = self.pending + data
+        whole = len(data) - len(data) % (pcm.SAMPLE_BYTES[self.sample_format] * self.channels)
+        self.pending = data[whole:]
+        samples = pcm.decode(data[:whole], self.sample_format)
+        if self.sample_format == "f32le":
+            samples[~np.isfinite(samples)] = 0
+            self.looks_wrong |= bool((np.abs(samples) > LOUDEST_FLOAT).any())
+        return samples.reshape(-1, self.channels)
+
+
+def check_streamable(settings: Settings) -> None:
+    if not registry.get(settings.preset).fixed_delay:
+        usable = ", ".join(preset.name for preset in registry.offered() if preset.fixed_delay)
+        raise SettingsError(f"{settings.preset} waits for whole phrases; for a stream, choose from {usable}")
 
 
 class PcmStream:
     """The output lags the input by the preset's delay, so it begins with that much silence.
 
-    Each channel has its own engine, and all get one voice, since stereo mostly holds one speaker twice.
+    As in a recording, the channels hold one person and get one voice; some presets then mix them into one.
+    If they are `separate`, each is another person, and gets another voice.
     """
 
-    def __init__(self, settings: Settings, sample_rate: int, sample_format: str, channels: int = 1) -> None:
-        if sample_format not in FORMATS:
-            raise SettingsError(f"unknown format {sample_format!r}; choose from {', '.join(FORMATS)}")
-        if not 1 <= channels <= MAX_CHANNELS:
-            raise SettingsError(f"channels must be from 1 to {MAX_CHANNELS}, not {channels}")
-        if not registry.get(settings.preset).fixed_delay:
-            usable = ", ".join(preset.name for preset in registry.offered() if preset.fixed_delay)
-            raise SettingsError(
-                f"{settings.preset} waits for whole phrases; for a stream, choose from {usable}"
-            )
+    def __init__(
+        self,
+        settings: Settings,
+        sample_rate: int,
+        sample_format: str,
+        channels: int = 1,
+        *,
+        separate: bool = False,
+    ) -> None:
+        self._reader = PcmReader(sample_format, channels)
+        check_streamable(settings)
+        preset = registry.get(settings.preset)
         if settings.seed is None:
             settings = settings.changed(seed=secrets.randbits(128))
-        self._maskers = [Masker(sample_rate=sample_rate, **settings.options()) for _ in range(channels)]
-        self._type = np.dtype(FORMATS[sample_format])
-        self._frame_bytes = self._type.itemsize * channels
-        self._pending, self._started = b"", False  # the start of a frame that is not yet whole
-        self._own_warnings: dict[str, None] = {}
-        self._mask(np.zeros((0, channels), self._type))  # so that even an empty stream ends in its own type
+        if separate:
+            voices = distinct_voices(preset, settings, channels)
+        else:
+            voices = [settings] * (1 if preset.mixes_channels else channels)
+        self._downmix = Downmix() if len(voices) < channels else None
+        self._pool = MaskerPool(sample_rate=sample_rate, **voices[0].used_options())
+        for voice in voices:
+            self._pool.add(**voice.used_options())
+        self._has_sound = False
+        self._last_warnings: tuple[str, ...] = ()
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return tuple(
-            self._own_warnings | {text: None for masker in self._maskers for text in masker.warnings}
-        )
+        engines = [text for stream in self._pool for text in self._pool[stream].warnings]
+        own = [WRONG_FORMAT] * self._reader.looks_wrong
+        return tuple(dict.fromkeys([*engines, *own, *self._last_warnings]))
 
     def process(self, data: bytes) -> bytes:
         """Every frame that `data` completes, masked."""
-        if not self._started:
-            _refuse_container(data)
-            self._started = True
-        data = self._pending + data
-        whole = len(data) - len(data) % self._frame_bytes
-        self._pending = data[whole:]
-        frames = np.frombuffer(data[:whole], self._type).reshape(-1, len(self._maskers))
-        if self._type.kind == "f" and (np.abs(frames) > LOUDEST_FLOAT).any():
-            self._own_warnings[WRONG_FORMAT] = None
-        return self._mask(frames)
+        frames = self._reader.read(data)
+        if not len(frames):
+            return b""
+        self._has_sound = True
+        if self._downmix is None:
+            blocks = list(np.ascontiguousarray(frames.T))
+        else:
+            blocks = [self._downmix.process(frames.clip(-LOUDEST_FLOAT, LOUDEST_FLOAT))]
+        masked = self._pool.process(dict(zip(self._pool, blocks, strict=True)))
+        return self._interleaved([masked[stream] for stream in self._pool])
 
-    def finish(self, *, flush: bool = False) -> bytes:
-        """Silence in place of a last frame that was cut short; with `flush`, the sound still inside first."""
-        if self._pending:
-            self._own_warnings[CUT_FRAME] = None
-        self._own_warnings = dict.fromkeys(self.warnings)  # flushing makes the engines forget theirs
-        tail = self._interleaved([masker.flush() for masker in self._maskers]) if flush else b""
-        return tail + bytes(len(self._pending))
+    def finish(self, *, flush: bool = True) -> bytes:
+        """The sound that is still inside, if `flush`, and silence in place of a frame that was cut short."""
+        cut = len(self._reader.pending)
+        self._last_warnings = (*self.warnings, *[CUT_FRAME] * bool(cut))  # flushing makes the engines forget
+        silence = self._interleaved([np.zeros(1, np.float32)])[:cut]
+        if not (flush and self._has_sound):
+            return silence
+        return self._interleaved([self._pool.flush(stream) for stream in self._pool]) + silence
 
-    def _mask(self, frames: NDArray[np.generic]) -> bytes:
-        channels = zip(self._maskers, frames.T, strict=True)
-        with np.errstate(invalid="ignore"):  # bytes of another format may spell a signalling NaN
-            return self._interleaved([masker.process(samples) for masker, samples in channels])
-
-    def _interleaved(self, channels: list[NDArray[np.generic]]) -> bytes:
-        return np.column_stack(channels).astype(self._type, copy=False).tobytes()
-
-
-def _refuse_container(start: bytes) -> None:
-    for name, (offset, mark) in _CONTAINERS.items():
-        if start.startswith(mark, offset):
-            raise StreamSamError(
-                f"the input is a {name} file, not raw samples. Use `streamsam mask` for it, "
-                "or have the program before this one write raw PCM, as `ffmpeg -f s16le` does"
-            )
+    def _interleaved(self, channels: list[Samples]) -> bytes:
+        """A single one goes to every channel."""
+        frames = np.broadcast_to(np.column_stack(channels), (len(channels[0]), self._reader.channels))
+        return pcm.encode(frames, self._reader.sample_format)

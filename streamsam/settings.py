@@ -1,134 +1,146 @@
-"""What the user chose, checked once and then frozen."""
+"""What the user chose, checked once and then frozen. Each preset declares its own options."""
 
 from __future__ import annotations
 
-import math
-import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
-from numbers import Integral, Real
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any
 
 from streamsam.calibration import Calibration
 from streamsam.engines import registry
+from streamsam.engines.preset import IDENTITY, Preset
 from streamsam.errors import SettingsError
 
-IDENTITY = "identity"
-SECRET_OPTIONS = ("seed", "calibration")  # they help to undo the masking, so they are never shown or logged
-NOISES = ("uniform", "adaptive", "mixture")
-GOALS = ("neutral", "flip")
-DEVICES = ("auto", "cpu", "cuda")
-PHASES = ("auto", "pghi", "input")
-LATENCIES = ("normal", "low")
-MAX_STEPS = 50
-LIMIT_RANGE_DB = (0.5, 20.0)
-NOISE_LEVEL_RANGE = (0.0001, 10.0)
-RATE_RANGE_HZ = (8_000, 192_000)
+SECRET_OPTIONS = tuple(name for name, option in registry.options().items() if option.secret)
+CARRIED_OPTIONS = tuple(name for name, option in registry.options().items() if option.carried)
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
 class Settings:
-    """Every option of `Masker` but the sample rate. A tuning option of None takes the preset's value.
+    """Every option of `Masker` but the sample rate, as attributes.
 
+    An option that the preset does not use is refused, but for `CARRIED_OPTIONS`, which `chosen` refuses.
     Attribute and class names belong to a model, so the preset's `check` looks at those.
     """
 
-    hide: tuple[str, ...] = cast(Any, None)  # None becomes the preset's default
-    preset: str = registry.DEFAULT_PRESET
-    goal: str | Mapping[str, str] = "neutral"
-    seed: int | None = None
-    latency: str = "normal"
-    device: str = "auto"
-    model: str | None = None
-    calibration: Calibration | None = None
-    steps: int | None = None
-    limit_db: float | None = None
-    hold_weight: float | None = None
-    phase: str = "auto"
-    noise: str | None = None
-    noise_level: float | None = None
-    recogniser: str | None = None  # a Whisper size, or a folder
-    voice: str | None = None  # a Piper voice's name, or its file
-    hide_is_default: bool = field(init=False, compare=False)  # then another preset brings its own default
+    hide: tuple[str, ...]
+    hide_is_default: bool  # then another preset brings its own default
+    preset: str
+    goal: str | Mapping[str, str]
+    seed: int | None
+    latency: str
+    model: str | None
+    calibration: Calibration | None
 
-    def __post_init__(self) -> None:
-        for name, value in self._normalised().items():
-            object.__setattr__(self, name, value)
-        if not self.hide:
+    if TYPE_CHECKING:
+
+        def __getattr__(self, option: str) -> Any: ...
+
+    def __init__(
+        self, *, hide: Iterable[str] | None = None, preset: str = registry.DEFAULT_PRESET, **given: Any
+    ) -> None:
+        record, known = registry.get(preset), registry.options()
+        if unknown := [name for name in given if name not in known]:
+            raise SettingsError(
+                f"unknown option {unknown[0]!r}; the options are hide, preset, {', '.join(known)}"
+            )
+        values = {name: option.checked(given.get(name, option.default)) for name, option in known.items()}
+        names = _names(record.default_hide if hide is None else hide)
+        names += values["goal"] if isinstance(values["goal"], dict) else ()
+        if not names:
             raise SettingsError("nothing to hide, so the voice would pass unmasked: name an attribute")
-        _check_choice("latency", self.latency, LATENCIES)
-        _check_choice("device", self.device, DEVICES)
-        _check_choice("phase", self.phase, PHASES)
-        if self.noise is not None:
-            _check_choice("noise", self.noise, NOISES)
-        elif registry.get(self.preset).needs_noise:
-            raise SettingsError(f"the preset {self.preset} without a noise would let the voice pass unmasked")
-        elif self.noise_level is not None:
-            raise SettingsError("noise_level needs a noise; name its kind")
-
-    def _normalised(self) -> dict[str, Any]:
-        goal = _goal(self.goal)
-        default_hide, given = registry.get(self.preset).default_hide, cast(object, self.hide)
-        hide = _names(default_hide if given is None else given) + list(goal if isinstance(goal, dict) else ())
-        calibration: object = self.calibration
-        if isinstance(calibration, str | os.PathLike):
-            calibration = Calibration.load(calibration)
-        if not isinstance(calibration, Calibration | None):
-            raise SettingsError(f"calibration must be a Calibration or its file, not {calibration!r}")
-        return {
-            "hide": tuple(dict.fromkeys(hide)),
-            "hide_is_default": given is None,
-            "goal": goal,
-            "calibration": calibration,
-            **{name: _path(name, getattr(self, name)) for name in ("model", "recogniser", "voice")},
-            "seed": _number("seed", self.seed, 0, math.inf, whole=True),
-            "steps": _number("steps", self.steps, 1, MAX_STEPS, whole=True),
-            "limit_db": _number("limit_db", self.limit_db, *LIMIT_RANGE_DB),
-            "hold_weight": _number("hold_weight", self.hold_weight, 0, 100),
-            "noise_level": _number("noise_level", self.noise_level, *NOISE_LEVEL_RANGE),
-        }
+        if unused := unused_options(preset, values):
+            raise _refusal(preset, unused[0])
+        vars(self).update(
+            hide=tuple(dict.fromkeys(names)), preset=preset, **values, hide_is_default=hide is None
+        )
+        record.check_options(self)
 
     def options(self) -> dict[str, Any]:
         """The keyword arguments that give a `Masker` these settings."""
-        return {option.name: getattr(self, option.name) for option in fields(self) if option.init}
+        return {name: value for name, value in vars(self).items() if name != "hide_is_default"}
+
+    def used_options(self) -> dict[str, Any]:
+        """`options` without those that would not act, as `Masker` and the functions on files accept them."""
+        idle = self._idle_options()
+        return {name: value for name, value in self.options().items() if name not in idle}
 
     def public_options(self) -> dict[str, Any]:
         """The options that may be shown, logged and shared."""
         return {name: value for name, value in self.options().items() if name not in SECRET_OPTIONS}
 
     def changed(self, **changes: Any) -> Settings:
-        """A checked copy with `changes` applied."""
-        options = self.options()
-        if unknown := [name for name in changes if name not in options]:
-            raise SettingsError(f"unknown option {unknown[0]!r}; the options are {', '.join(options)}")
-        follows_preset = self.hide_is_default and "hide" not in changes
-        if follows_preset and changes.get("preset", self.preset) != self.preset:
-            options["hide"] = None
+        """A checked copy with `changes` applied. Another preset leaves behind what it has no use for."""
+        moves = changes.get("preset", self.preset) != self.preset
+        options = self._moved_to(registry.get(changes["preset"])) if moves else self.options()
         changed = Settings(**options | changes)
-        if follows_preset:
-            object.__setattr__(changed, "hide_is_default", True)
+        if self.hide_is_default and "hide" not in changes:
+            vars(changed)["hide_is_default"] = True
         return changed
+
+    def chosen(self, **choices: Any) -> Settings:
+        """As `changed`, for what a user typed or passed: each of `choices` acts, or is refused."""
+        changed = self.changed(**choices)
+        for name in changed._idle_options():
+            if choices.get(name) is not None:
+                raise _refusal(changed.preset, name)
+        return changed
+
+    def _idle_options(self) -> list[str]:
+        preset = registry.get(self.preset)
+        return [name for name in CARRIED_OPTIONS if name not in preset.options] + preset.idle_options(self)
+
+    def _moved_to(self, new: Preset) -> dict[str, Any]:
+        """The options that keep their meaning under `new`."""
+        old, options = registry.get(self.preset), self.options()
+        for name in unused_options(new.name, options):
+            del options[name]
+        if new.options.get("model") is not old.options.get("model"):  # another engine
+            options.pop("model", None)
+            if not _takes_goal(new, self.goal):
+                options.pop("goal", None)
+        # A short list for one preset must not open up another, which hides all unless told otherwise.
+        if self.hide_is_default or set(self.hide) == set(old.default_hide) or IDENTITY in new.default_hide:
+            options["hide"] = None
+        return options
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"settings are frozen; `changed({name}=...)` gives a copy")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Settings) and self.options() == other.options()
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.options().values()))
 
     def __repr__(self) -> str:
         return f"Settings({', '.join(f'{k}={v!r}' for k, v in self.public_options().items())})"
 
 
-def check_sample_rate(sample_rate: object) -> int:
-    """`sample_rate` as an int, or an error that states the supported range."""
-    if sample_rate is None:
-        raise SettingsError("sample_rate is missing")
-    return _number("sample_rate", sample_rate, *RATE_RANGE_HZ, whole=True)
+def unused_options(preset: str, values: Mapping[str, Any]) -> list[str]:
+    """The names among `values` that `Settings` would refuse for that preset."""
+    allowed = {*CARRIED_OPTIONS, *registry.get(preset).options}
+    if values.get("device") == "cpu":  # which is where a preset without that option runs
+        allowed.add("device")
+    others = {name: option.default for name, option in registry.options().items() if name not in allowed}
+    return [name for name, default in others.items() if values.get(name, default) != default]
 
 
-def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise SettingsError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
+def _takes_goal(preset: Preset, goal: str | Mapping[str, str]) -> bool:
+    """Whether it can aim at `goal` with its bundled model."""
+    try:
+        if goal != "neutral":
+            preset.check(Settings(preset=preset.name, goal=goal))
+    except SettingsError:
+        return False
+    return True
 
 
-def _path(name: str, value: object) -> str | None:
-    if not isinstance(value, str | os.PathLike | None):
-        raise SettingsError(f"{name} must be text or a path, not {value!r}")
-    return None if value is None else os.fspath(value)
+def _refusal(preset: str, option: str) -> SettingsError:
+    when = " with what it is asked to hide" if option in registry.get(preset).options else ""
+    users = [other for other in registry.offered() if option in other.options and other.name != preset]
+    text = f"the {preset} preset has no use for --{option.replace('_', '-')}{when}; leave it out"
+    if users and (not when or preset == registry.DEFAULT_PRESET):
+        text += f', or choose --preset {users[-1].name} (in Python, preset="{users[-1].name}")'
+    return SettingsError(text)
 
 
 def _names(hide: object) -> list[str]:
@@ -137,22 +149,3 @@ def _names(hide: object) -> list[str]:
     if not all(isinstance(name, str) for name in names):
         raise SettingsError(f"hide must be a list of attribute names, not {hide!r}")
     return [name.strip().lower() for name in names if name.strip()]
-
-
-def _goal(goal: object) -> str | dict[str, str]:
-    if isinstance(goal, str):
-        _check_choice("goal", goal, GOALS)
-        return goal
-    if not isinstance(goal, Mapping) or not all(isinstance(x, str) for pair in goal.items() for x in pair):
-        raise SettingsError(f"goal must be neutral, flip or like {{'age': 'young'}}, not {goal!r}")
-    return {k.strip().lower(): v.strip().lower() for k, v in goal.items()} or "neutral"
-
-
-def _number(name: str, value: Any, low: float, high: float, *, whole: bool = False) -> Any:
-    if value is None:
-        return None
-    typed = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-    if not (typed and low <= value <= high):
-        span = f"of {low:g} or more" if high == math.inf else f"from {low:g} to {high:g}"
-        raise SettingsError(f"{name} must be a {'whole ' * whole}number {span}, not {value!r}")
-    return int(value) if whole else float(value)

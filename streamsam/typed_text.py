@@ -1,6 +1,9 @@
-"""Reads a text file that a user wrote or corrected."""
+"""Text that users write, correct or read."""
 
+import json
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from streamsam.errors import StreamSamError
 
@@ -17,3 +20,16 @@ def read_typed_text(path: Path, kind: str, max_bytes: int) -> str:
     if len(text) > max_bytes:
         raise StreamSamError(f"{path} is over {max_bytes // 10**6} MB, too large for {kind}")
     return text
+
+
+def parse_json(text: str | bytes) -> Any:
+    """As `json.loads`, but whatever is wrong with `text` is a ValueError."""
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def listed(names: Sequence[str]) -> str:
+    """As in a sentence: "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,4 +1,3 @@
-import logging
 import os
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -9,6 +8,3 @@ import streamsam  # noqa: F401  (it turns telemetry off before any test imports 
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
-
-# Or what a test finds in the log would depend on whether it is the first to need a kernel.
-logging.getLogger("streamsam.dsp.jit").disabled = True

@@ -11,9 +11,13 @@ import pytest
 from streamsam.engines import registry
 
 ROOT = Path(__file__).parents[1]
-ABOVE_THE_ENGINES = ["gui", *(f"streamsam/{name}" for name in ("live", "files", "evaluation", "demo", "cli"))]
-EXEMPT = [ROOT / "streamsam/cli/commands/train.py"]  # each preset's weights have their own recipe
-PRESET_NAME = re.compile(rf"\b({'|'.join(preset.name for preset in registry.offered())})\b")
+PACKAGES = ("serve", "live", "files", "evaluation", "demo", "cli")
+ABOVE_THE_ENGINES = ["gui", *(f"streamsam/{name}" for name in PACKAGES)]
+EXEMPT = [
+    ROOT / "streamsam/cli/commands/models/train.py",  # each preset's weights have their own recipe
+    ROOT / "streamsam/live/control/migrations.py",  # it knows the presets as they were released
+]
+PRESET_NAME = re.compile(rf"(?<!\.\[)\b({'|'.join(preset.name for preset in registry.offered())})\b")
 
 
 def named_presets(source):

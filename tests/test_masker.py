@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -10,16 +11,17 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from streamsam import Masker, SettingsError, mask_array
+from streamsam.dsp import pcm
 from tests.voices import vowels
 
 EVERYTHING = ["gender", "age", "accent", "emotion", "identity"]
 KINDS = {
     "subtle": {"preset": "subtle"},
     "subtle by pghi": {"preset": "subtle", "phase": "pghi", "goal": "flip"},
-    "strong": {},
-    "filter alone": {"hide": ["age"]},
-    "all five": {"hide": EVERYTHING},
-    "low delay": {"latency": "low"},
+    "strong": {"preset": "strong"},
+    "filter alone": {"preset": "strong", "hide": ["age"]},
+    "all five": {"preset": "strong", "hide": EVERYTHING},
+    "low delay": {"preset": "strong", "latency": "low"},
     "subtle, low delay": {"preset": "subtle", "latency": "low"},
     "noise": {"preset": "none", "noise": "adaptive"},
 }
@@ -27,7 +29,7 @@ each_kind = pytest.mark.parametrize("options", KINDS.values(), ids=KINDS)
 
 
 def masked(sound, **options):
-    masker = Masker(**{"seed": 1} | options)
+    masker = Masker(**{"preset": "strong", "seed": 1} | options)
     return np.concatenate([masker.process(sound), masker.flush()])[masker.latency_samples :]
 
 
@@ -67,7 +69,7 @@ def test_a_seed_repeats_the_voice_and_no_seed_draws_a_new_one():
 
 
 def test_flush_forgets_the_sound_and_keeps_the_drawn_voice():
-    masker, sound = Masker(hide=["identity"]), vowels(0.6)
+    masker, sound = Masker(preset="strong", hide=["identity"]), vowels(0.6)
     first = masker.process(sound)
     assert len(masker.flush()) == masker.latency_samples
     assert masker.learned() is None
@@ -86,7 +88,7 @@ def test_latency_samples_is_the_true_delay(rate, latency):
 @pytest.mark.parametrize(("latency", "most_ms", "slack_ms"), [("normal", 45, 2), ("low", 20, 4)])
 def test_a_shifted_voice_keeps_to_the_delay(latency, most_ms, slack_ms):
     sound = vowels(2.0, pitch_hz=200, sample_rate=48000)
-    masker = Masker(sample_rate=48000, latency=latency, seed=0)
+    masker = Masker(preset="strong", sample_rate=48000, latency=latency, seed=0)
     before, after = (
         signal.fftconvolve(x**2, np.hanning(960)).clip(0) ** 0.5 for x in (sound, masker.process(sound))
     )
@@ -133,12 +135,32 @@ def test_an_offset_is_removed_without_a_thump_at_either_end(rate):
 @pytest.mark.parametrize("shape", [(-1,), (-1, 1), (1, -1)])
 @pytest.mark.parametrize("kind", [np.int16, np.float32, np.float64])
 def test_a_block_is_answered_in_kind(shape, kind):
-    pcm, is_int16 = np.rint(vowels(0.2) * 32768).astype(np.int16), kind is np.int16
-    block, masker = (pcm if is_int16 else pcm / 32768).astype(kind).reshape(shape), Masker(seed=1)
+    whole, is_int16 = np.rint(vowels(0.2) * 32768).astype(np.int16), kind is np.int16
+    block, masker = (
+        (whole if is_int16 else whole / 32768).astype(kind).reshape(shape),
+        Masker(preset="strong", seed=1),
+    )
     out, tail = masker.process(block), masker.flush()
     assert (out.shape, tail.shape) == (block.shape, np.zeros(masker.latency_samples).reshape(shape).shape)
     assert out.dtype == tail.dtype == (np.int16 if is_int16 else np.float32)
-    assert np.abs(out.ravel() / (32768 if is_int16 else 1) - masker.process(pcm / 32768)).max() <= 2**-16
+    assert np.abs(out.ravel() / (32768 if is_int16 else 1) - masker.process(whole / 32768)).max() <= 2**-16
+
+
+@given(st.sampled_from(list(pcm.SAMPLE_BYTES)), st.lists(st.integers(0, 2000), max_size=6))
+def test_bytes_are_answered_in_their_format_wherever_they_are_cut(sample_format, cuts):
+    data, edges = pcm.encode(vowels(0.15), sample_format), [0, *sorted(cuts), None]
+    masker = Masker(preset="strong", seed=1, sample_format=sample_format)
+    out = b"".join([*(masker.process(data[start:end]) for start, end in pairwise(edges)), masker.flush()])
+    floats = np.concatenate([masker.process(pcm.decode(data, sample_format)), masker.flush()])
+    assert out == pcm.encode(floats, sample_format)
+
+
+def test_with_no_options_identity_is_hidden_and_otherwise_that_is_said_first():
+    assert (Masker().settings.preset, Masker().warnings) == ("revoice", ())
+    masker = Masker(preset="strong")
+    assert masker.warnings[0].startswith("Identity is not hidden")
+    masker.update(hide=["identity"])
+    assert masker.warnings == ()
 
 
 @pytest.mark.parametrize("seed", [None, 1])
@@ -192,7 +214,7 @@ def test_an_update_makes_no_click_and_no_gap(first, second, at):
     [
         ({"hide": []}, "nothing to hide"),
         ({"hide": ["height"]}, "choose from gender"),
-        ({"hide": ["identity"], "preset": "subtle"}, "needs the strong"),
+        ({"hide": ["identity"], "preset": "subtle"}, "needs another preset"),
         ({"preset": "respeak"}, "mask_array"),
         ({"preset": "none"}, "unmasked"),
         ({"phase": "input"}, "old pitch"),
@@ -202,20 +224,22 @@ def test_an_update_makes_no_click_and_no_gap(first, second, at):
         ({"limit_db": float("nan")}, "limit_db must be"),
         ({"noise_level": 0.1}, "needs a noise"),
         ({"seed": -1}, "seed must be"),
+        ({"sample_format": "mp3"}, "choose from s16le"),
+        ({"pitch": 2}, "no use for --pitch"),
         ({"sample_rate": 100}, "from 8000"),
     ],
 )
 def test_wrong_options_are_refused_with_their_cause(options, cause):
     with pytest.raises(SettingsError, match=cause):
-        Masker(**options)
+        Masker(**{"preset": "strong"} | options)
 
 
 @pytest.mark.parametrize("change", [{"hide": []}, {"latency": "low"}, {"sample_rate": 8000}, {"colour": 1}])
 def test_a_refused_update_changes_nothing(change):
-    masker, sound = Masker(seed=1), vowels(0.4)
+    masker, sound = Masker(preset="strong", seed=1), vowels(0.4)
     with pytest.raises(SettingsError):
         masker.update(**change)
-    assert np.array_equal(masker.process(sound), Masker(seed=1).process(sound))
+    assert np.array_equal(masker.process(sound), Masker(preset="strong", seed=1).process(sound))
 
 
 @pytest.mark.parametrize(("block", "cause"), [(np.zeros((9, 2)), "mono"), (np.zeros(9, np.int32), "floats")])

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 import soundfile
 
-from benchmarks.sound_server import SoundServer, wait_for
 from streamsam.cli.main import build_parser
 from streamsam.live.control.client import Client
 from tests.live.rig import needs
+from tests.rigs.sound_server import SoundServer, wait_for
 from tests.tracing import STREAMSAM, Trace, needs_strace
 from tests.voices import sample, vowels
 
@@ -45,6 +45,7 @@ CALLS = {
     "voices new work": 0,
     "set --preset revoice": 0,
     "status": None,
+    "guard": None,
     "bypass off": 0,
     "stop": 0,
     "cleanup": None,
@@ -95,8 +96,8 @@ def test_the_trace_sees_a_child_that_connects(trace):
 
 
 def test_every_command_is_traced():
-    listed = re.findall(r"^    ([a-z-]+)\b", build_parser().format_help(), re.MULTILINE)
-    assert set(listed) == {line.split()[0] for line in RECORDINGS | CALLS | MODELS} | {"live", "gui"}
+    listed = re.findall(r"^  ([a-z][a-z-]*) ", build_parser().format_help(), re.MULTILINE)
+    assert set(listed) == {line.split()[0] for line in RECORDINGS | CALLS | MODELS} | {"live", "gui", "serve"}
 
 
 def test_commands_for_recordings_and_their_workers(trace):
@@ -108,7 +109,7 @@ def test_commands_for_recordings_and_their_workers(trace):
 def test_the_library_leaves_no_device_id_either(trace):
     trace.run(sys.executable, "-c", "import streamsam; streamsam.mask_file('in/a.wav', 'a.wav')")
     assert trace.contacts == []
-    assert [path for path in trace.home.rglob("*") if path.is_file() and "numba" not in path.parts] == []
+    assert [path for path in trace.home.rglob("*") if path.is_file()] == []
 
 
 def test_the_hubs_client_is_told_not_to_report(trace):

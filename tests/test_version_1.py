@@ -23,7 +23,7 @@ def test_a_calibration_opens_and_is_saved_as_it_was(tmp_path):
         stored["pitch_hz"],
         stored["envelope_db"],
     )
-    assert Masker(calibration=file).learned() == calibration
+    assert Masker(preset="strong", calibration=file).learned() == calibration
     calibration.save(tmp_path / "again.json")
     assert json.loads((tmp_path / "again.json").read_bytes()) == stored
 

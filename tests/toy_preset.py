@@ -4,13 +4,15 @@ Use it `with toy_preset():`. For a child, `python -m tests.toy_preset ARGS` is `
 """
 
 import secrets
+from unittest import mock
 
 import numpy as np
 
 from streamsam.dsp.draws import generator
-from streamsam.dsp.fixed_delay import FixedDelay
+from streamsam.dsp.streaming.fixed_delay import FixedDelay
 from streamsam.engines import registry
-from streamsam.engines.preset import Preset
+from streamsam.engines.options import SEED, by_name
+from streamsam.engines.preset import About, Preset
 from streamsam.engines.protocol import Engine
 
 TOY_RATE, TOY_HOP = 24_000, 240
@@ -61,11 +63,10 @@ class ToyEngine(Engine):
 
 class Toy(Preset):
     name = "toy"
-    summary = "Hums in place of your words."
-    delay = "13 ms"
+    about = About("Hums in place of your words.", delay="13 ms")
     default_hide = ("age", "identity")
     always_hides = ("identity",)
-    options = frozenset({"seed"})
+    options = by_name(SEED)
     draws_voice = True
 
     def digest(self, settings):
@@ -78,8 +79,13 @@ class Toy(Preset):
 TOY = Toy()
 
 
+def registered(preset):
+    """Add a preset to this process for a while."""
+    return mock.patch.dict(registry._RECORDS, {preset.name: preset})
+
+
 def toy_preset():
-    return registry.registered("toy", "tests.toy_preset:TOY")
+    return registered(TOY)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from benchmarks.harness import MISSING
+from benchmarks.support.harness import MISSING
 
 _LOOK: dict[Any, Any] = {
     "font.size": 8,

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 import jiwer
 import numpy as np
 
-from benchmarks.harness import Result, Run, at_least, make_parser, progress
-from streamsam.corpora.corpus import Clip
+from benchmarks.support.harness import Result, Run, at_least, make_parser, progress
+from streamsam.corpora.clip import Clip
 from streamsam.dsp.samples import SPEECH_RATE, Samples
 from streamsam.errors import StreamSamError
-from streamsam.evaluation import statistics
-from streamsam.evaluation.extractors import Extractor, feature_extractor, whisper_extractor
-from streamsam.evaluation.hearing import WORD_GAP
+from streamsam.evaluation.extraction import WORD_GAP
+from streamsam.evaluation.judges.extractors import Extractor, feature_extractor, whisper_extractor
+from streamsam.evaluation.material.assembly import read_part
+from streamsam.evaluation.measures import statistics
+from streamsam.evaluation.measures.word_errors import WINDOW_SECONDS, pack
 from streamsam.evaluation.options import WHISPER_SIZES, Options
-from streamsam.evaluation.staging import read_part
-from streamsam.evaluation.words import WINDOW_SECONDS, pack
 
 Window = tuple[Clip, ...]
 Treat = Callable[[Clip], Samples]

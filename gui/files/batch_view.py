@@ -10,8 +10,9 @@ from streamsam_gui.controller import Controller
 from streamsam_gui.files.drop_zone import drop_zone
 from streamsam_gui.files.queue import FileQueue, Job, Stage, chosen_folder
 from streamsam_gui.glance import Tone
-from streamsam_gui.icons import badge
-from streamsam_gui.widgets import Choice, button, column, frame, label, row
+from streamsam_gui.widgets.icons import badge
+from streamsam_gui.widgets.inputs import Choice
+from streamsam_gui.widgets.parts import Growing, button, column, frame, label, row
 
 BROWSE = object()
 _LOOKS: dict[Stage, tuple[str, Tone, str]] = {
@@ -46,16 +47,11 @@ class BatchView(QWidget):
         self.cancel, self.retry = button("Cancel", self.queue.cancel), button("Try again", self.queue.retry)
         self.reveal = button("Open folder", lambda: self._show_folder(self.list.currentItem()))
 
-        saving = row(label("Save", "dim", wrap=False), self.destination)
-        saving.setStretchFactor(self.destination, 1)
-        controls = row(self.progress, None, self.retry, self.reveal, self.cancel)
-        controls.setStretchFactor(self.progress, 100)
+        saving = row(label("Save", "dim", wrap=False), Growing(self.destination))
+        controls = row(Growing(self.progress, 100), None, self.retry, self.reveal, self.cancel)
         self._work = frame("", column(self.list, controls, spacing=10))
         self._work.hide()
-        page = column(self._drop, saving, self._work, spacing=12)
-        page.setStretchFactor(self._drop, 1)
-        page.setStretchFactor(self._work, 100)
-        self.setLayout(page)
+        self.setLayout(column(Growing(self._drop), saving, Growing(self._work, 100), spacing=12))
         self.queue.changed.connect(self._show_job)
         controller.changed.connect(self._show_destination)
         self._show_destination()

@@ -2,7 +2,7 @@
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFrame, QPushButton
-from streamsam_gui.widgets import MARGIN, column, frame, label, row
+from streamsam_gui.widgets.parts import MARGIN, column, frame, label, row
 
 
 def drop_zone(invitation: str, about: str, *buttons: QPushButton) -> QFrame:

@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING
 
 from PyQt6.QtWidgets import QFileDialog, QFrame, QWidget
 from streamsam_gui.controller import Controller
-from streamsam_gui.dialogs import Question
 from streamsam_gui.files.batch_view import BatchView
 from streamsam_gui.files.drop_zone import drop_zone
-from streamsam_gui.widgets import MARGIN, Segment, button, column, frame, refill, restyle, row
+from streamsam_gui.widgets.dialogs import Question
+from streamsam_gui.widgets.inputs import Segment
+from streamsam_gui.widgets.parts import MARGIN, Growing, button, column, frame, refill, restyle, row
 
 if TYPE_CHECKING:
-    from streamsam_gui.files.interview_view import InterviewView
+    from streamsam_gui.files.editor.interview_view import InterviewView
 
 ABOUT_INTERVIEWS = (
-    "Give each person a voice, leave the host as recorded, bleep names, keep the picture, "
-    "and check whether anyone can still be recognised."
+    "Everyone is masked, each in a voice of their own. Bleep names in the transcript, leave the host as "
+    "recorded once you have listened, and check whether anyone can still be recognised."
 )
 
 
@@ -37,10 +38,9 @@ class FilesPage(QWidget):
         for mode in (self.whole_mode, self.interview_mode):
             mode.setMinimumWidth(round(1.3 * mode.sizeHint().width()))
         modes = frame("segments", row(self.whole_mode, self.interview_mode, spacing=0, margin=2))
-        page = column(row(modes, None, self.another), self.batch, self._interview, spacing=8)
+        ways = Growing(self.batch), Growing(self._interview)
+        page = column(row(modes, None, self.another), *ways, spacing=8)
         page.setContentsMargins(MARGIN, 10, MARGIN, 14)
-        for part in (self.batch, self._interview):
-            page.setStretchFactor(part, 1)
         self.setLayout(page)
         self.whole_mode.setChecked(True)
         self.whole_mode.toggled.connect(self._refresh)
@@ -81,7 +81,7 @@ class FilesPage(QWidget):
         self._close_editor()
 
     def _open(self, path: str) -> None:
-        from streamsam_gui.files.interview_view import InterviewView  # it loads the decoders
+        from streamsam_gui.files.editor.interview_view import InterviewView  # it loads the decoders
 
         self._close_editor()
         self.editor = InterviewView(self._controller, Path(path).absolute())

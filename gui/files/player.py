@@ -6,8 +6,9 @@ from contextlib import closing
 
 import numpy as np
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
-from streamsam_gui.controller import SOUND_SYSTEM, Controller
-from streamsam_gui.files.sound import Sound
+from streamsam_gui.controller import Controller
+from streamsam_gui.engine_watch import SOUND_SYSTEM
+from streamsam_gui.files.editor.sound import Sound
 from streamsam_gui.glance import explain
 from streamsam_gui.threads import Lane
 
@@ -15,8 +16,9 @@ from streamsam.dsp.resample import Resampler
 from streamsam.dsp.samples import SPEECH_RATE
 from streamsam.errors import StreamSamError
 from streamsam.files.interview.times import Stretch
-from streamsam.live.control.report import listed
-from streamsam.live.devices.system import DEVICE_RATE, Playback, SoundSystem, Survey, open_system
+from streamsam.live.devices.connect import open_system
+from streamsam.live.devices.system import DEVICE_RATE, Playback, SoundSystem, Survey
+from streamsam.typed_text import listed
 
 AHEAD = DEVICE_RATE // 5  # samples that wait in the sound system
 PIECE = SPEECH_RATE // 50
@@ -25,6 +27,7 @@ STALLED_S = 3.0
 
 class Player(QObject):
     moved = pyqtSignal()  # `sound` or `position_s`
+    finished = pyqtSignal()  # it has played to the end
 
     def __init__(self, parent: QObject, controller: Controller) -> None:
         super().__init__(parent)
@@ -53,6 +56,8 @@ class Player(QObject):
                 self._controller.noticed.emit(explain(outcome))
             if not stopped.is_set():
                 self.stop()
+                if not isinstance(outcome, Exception):
+                    self.finished.emit()
 
         self.stop()
         stopped, to_call = threading.Event(), self._controller.config.output

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from PyQt6.QtCore import QObject, pyqtSignal
 from streamsam_gui.files.worker import Outcome, Worker
@@ -75,7 +75,7 @@ class FileQueue(QObject):
         if self.current is None and (job := next((j for j in self.jobs if j.stage == "waiting"), None)):
             self.current, job.stage = job, "working"
             self.changed.emit(job)
-            options = job.settings.public_options()
+            options = recording_options(job.settings)
             self.worker.run("mask_whole", source=str(job.source), target=str(job.target), options=options)
 
     def _progress(self, share: float | None) -> None:
@@ -95,6 +95,12 @@ class FileQueue(QObject):
         self._next()
 
 
+def recording_options(settings: Settings) -> dict[str, Any]:
+    """The window's settings without the voice of the user's calls, which would link a recording to them."""
+    used = settings.changed(pitch=None, timbre=None).used_options()
+    return {name: value for name, value in used.items() if name in settings.public_options()}
+
+
 def chosen_folder(config: Config) -> Path | None:
     """Where results go. None is beside the original."""
     folder = config.window.get("save_to")
@@ -104,12 +110,10 @@ def chosen_folder(config: Config) -> Path | None:
 def free_name(source: Path, folder: Path, taken: set[Path], suffix: str | None = None) -> Path:
     """talk.wav gives talk-masked.wav, and then talk-masked-2.wav."""
     from streamsam.files.batch.naming import OTHER_FORMAT
-    from streamsam.files.encode import FORMATS, extension
+    from streamsam.media.encode import FORMATS, extension
 
-    stem, suffix = (
-        source.stem,
-        suffix or (source.suffix if extension(source) in FORMATS else f".{OTHER_FORMAT}"),
-    )
+    stem = source.stem
+    suffix = suffix or (source.suffix if extension(source) in FORMATS else f".{OTHER_FORMAT}")
     if source.is_dir():
         stem, suffix = source.name, ""
     names = (folder / f"{stem}-masked{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))

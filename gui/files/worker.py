@@ -13,9 +13,13 @@ GRACE_MS = 10_000  # for a cancelled child to remove its draft
 
 _FLAG_WORDS = {  # the library's messages name flags, where the window has controls
     "for one file, --picture keep copies it": "Interview, on the Files page, can keep it",
-    "add --bleep-at": "mark a bleep on the timeline",
     ", which --json lists": "",
-    "--bleep takes": "the list of words to bleep takes",
+    "give --picture-watched": "tick the box below",
+    " and give them with --turns": " on the timeline",
+    "use --people tracks": "count the people as One on Each Sound Track",
+    "try --people auto": "count them again",
+    "a label with a question mark is masked. If they are right, --trust-turns keeps them, and every proposal "
+    "too": "on the timeline, Not sure masks a stretch",
 }
 
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from functools import partial
 
 from PyQt6.QtCore import QObject, pyqtSignal
-from streamsam_gui import desktop
 from streamsam_gui.controller import Controller
+from streamsam_gui.desktop import entries
 from streamsam_gui.keys.key import ACTIONS, TALK, Key
 from streamsam_gui.keys.keyboards import PolledKeys
 from streamsam_gui.keys.push_to_talk import PushToTalk
@@ -68,7 +68,7 @@ class GlobalKeys(QObject):
         self._show(None, "")
         try:
             if on_wayland():
-                desktop.set_known_to_portal(bool(self.chosen))
+                entries.set_known_to_portal(bool(self.chosen))
         except OSError as error:
             self._fail(f"Cannot change {error.filename}: {error.strerror}.")
             return

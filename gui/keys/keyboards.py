@@ -1,4 +1,4 @@
-"""Asks X11, Windows or macOS which of a few keys are down.
+"""Asks X11, Windows or macOS which of a few keys and mouse buttons are down.
 
 Asking has two merits over a hook that reports each keystroke: a release cannot be missed, and StreamSAM
 never sees what is typed.
@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import Protocol
 
+from streamsam_gui.keys.key import Key
 from streamsam_gui.keys.source import KeySource
 
 from streamsam.errors import StreamSamError
@@ -21,6 +22,9 @@ class Keyboard(Protocol):
     modifiers: dict[str, tuple[int, ...]]  # the codes of each of `key.MODIFIERS`
 
     def down(self, codes: Iterable[int]) -> set[int]: ...
+
+    def buttons_down(self, codes: Iterable[int]) -> set[int]:
+        return self.down(codes)  # as on Windows, where buttons are keys
 
     def close(self) -> None:
         return None
@@ -44,6 +48,15 @@ class X11Keyboard(Keyboard):
     def down(self, codes: Iterable[int]) -> set[int]:
         bits = int.from_bytes(bytes(self._display.query_keymap()), "little")  # one for each keycode
         return {keysym for keysym in codes if bits >> self._display.keysym_to_keycode(keysym) & 1}
+
+    def buttons_down(self, codes: Iterable[int]) -> set[int]:
+        from Xlib.ext import xinput  # the core protocol knows no side buttons
+
+        devices = self._display.xinput_query_device(xinput.AllMasterDevices).devices
+        states = [
+            part.state for device in devices for part in device.classes if part.type == xinput.ButtonClass
+        ]
+        return {code for code in codes if code > 0 and any(state[code - 1] for state in states)}
 
     def close(self) -> None:
         self._display.close()
@@ -70,10 +83,14 @@ class MacKeyboard(Keyboard):
                 "Input Monitoring, and open StreamSAM again"
             )
         self._state, self._hardware = Quartz.CGEventSourceKeyState, Quartz.kCGEventSourceStateHIDSystemState
+        self._button_state = Quartz.CGEventSourceButtonState
         self.modifiers = {"Ctrl": (55, 54), "Alt": (58, 61), "Shift": (56, 60), "Meta": (59, 62)}
 
     def down(self, codes: Iterable[int]) -> set[int]:
         return {code for code in codes if self._state(self._hardware, code)}
+
+    def buttons_down(self, codes: Iterable[int]) -> set[int]:
+        return {code for code in codes if self._button_state(self._hardware, code)}
 
 
 def open_keyboard() -> Keyboard:
@@ -82,19 +99,30 @@ def open_keyboard() -> Keyboard:
 
 
 class PolledKeys(KeySource):
-    """A key is pressed when it goes down with exactly its modifiers, and is held until it comes up."""
+    """A key is pressed when it goes down with exactly its modifiers, and is held until it comes up.
+
+    A mouse button or a lone modifier counts whatever else is held.
+    """
 
     def _listen(self) -> None:
         with closing(open_keyboard()) as keyboard:
-            codes = {key.code for key in self._keys.values()}.union(*keyboard.modifiers.values())
-            before = keyboard.down(codes)  # a key that is still held from being chosen is not a press
-            self.ready.emit({action: key.label for action, key in self._keys.items()})
+            before, _ = self._look(keyboard)  # a key that is still held from being chosen is not a press
+            self.ready.emit({action: key.label for action, key in self._keys.items()}, "")
             while not self._closed.wait(POLL_S):
-                now = keyboard.down(codes)
-                modifiers = {name for name, either in keyboard.modifiers.items() if now.intersection(either)}
+                now, modifiers = self._look(keyboard)
                 for action, key in self._keys.items():
-                    if key.code not in now:
+                    fits = key.is_button or key.is_modifier or modifiers == key.modifiers
+                    if key not in now:
                         self._note_up(action)
-                    elif self.is_down(action) or (key.code not in before and modifiers == key.modifiers):
+                    elif self.is_down(action) or (key not in before and fits):
                         self._note_down(action, TRUSTED_FOR_S)
                 before = now
+
+    def _look(self, keyboard: Keyboard) -> tuple[set[Key], set[str]]:
+        """Those of the chosen keys that are down, and the modifiers that are."""
+        buttons = {key for key in self._keys.values() if key.is_button}
+        keys = set(self._keys.values()) - buttons
+        codes = keyboard.down({key.code for key in keys}.union(*keyboard.modifiers.values()))
+        clicked = keyboard.buttons_down({key.code for key in buttons}) if buttons else set()
+        down = {key for key in keys if key.code in codes} | {key for key in buttons if key.code in clicked}
+        return down, {name for name, either in keyboard.modifiers.items() if codes.intersection(either)}

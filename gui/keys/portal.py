@@ -6,10 +6,10 @@ from typing import Any
 
 from jeepney import DBusAddress, HeaderFields, MatchRule, Message, MessageType, message_bus, new_method_call
 from jeepney.io.blocking import DBusConnection, open_dbus_connection
-from streamsam_gui.desktop import PORTAL_APP_ID
-from streamsam_gui.keys.key import MUTE, TALK, Key
+from streamsam_gui.desktop.entries import PORTAL_APP_ID
+from streamsam_gui.keys.key import MUTE, NO_BUTTONS, TALK
+from streamsam_gui.keys.portal_words import key_label, on_desktop, trigger
 from streamsam_gui.keys.source import KeySource
-from Xlib import XK
 
 from streamsam.errors import StreamSamError
 
@@ -20,19 +20,18 @@ PORTAL_NAME, PORTAL_PATH = "org.freedesktop.portal.Desktop", "/org/freedesktop/p
 SHORTCUTS = DBusAddress(PORTAL_PATH, PORTAL_NAME, "org.freedesktop.portal.GlobalShortcuts")
 REGISTRY = DBusAddress(PORTAL_PATH, PORTAL_NAME, "org.freedesktop.host.portal.Registry")
 
+Shortcuts = list[tuple[str, dict[str, Any]]]  # each id, and its details
+
 _DESCRIPTIONS = {TALK: "Push to talk", MUTE: "Mute or unmute"}
-_MODIFIERS = {"Ctrl": "CTRL", "Alt": "ALT", "Shift": "SHIFT", "Meta": "LOGO"}
 _INSTEAD = "Instead, you can bind this command to a key in the desktop's settings: streamsam mute toggle"
 
 
-def trigger(key: Key) -> str:
-    """`key` as the XDG shortcuts specification spells it, such as CTRL+SHIFT+a."""
-    names = (
-        name.removeprefix("XK_") for name, code in vars(XK).items() if name[:3] == "XK_" and code == key.code
-    )
-    name = next(names, key.name.rpartition("+")[2])
-    held = [word for modifier, word in _MODIFIERS.items() if modifier in key.modifiers]
-    return "+".join([*held, name.lower() if len(name) == 1 else name])
+def _settings_page() -> str:
+    if on_desktop("KDE"):
+        return "System Settings ▸ Keyboard ▸ Shortcuts ▸ StreamSAM"
+    if on_desktop("GNOME"):
+        return "Settings ▸ Apps ▸ StreamSAM ▸ Global Shortcuts"
+    return "the desktop's settings for shortcuts"
 
 
 class PortalKeys(KeySource):
@@ -56,12 +55,16 @@ class PortalKeys(KeySource):
             register = new_method_call(REGISTRY, "Register", "sa{sv}", (PORTAL_APP_ID, {}))
             self._bus.send_and_get_reply(register, timeout=ANSWER_S)
             options = {"session_handle_token": ("s", "keys")}
-            session = self._request("CreateSession", "a{sv}", options)["session_handle"][1]
-            self._follow(session)
+            _, results = self._request("CreateSession", "a{sv}", options)
+            if "session_handle" not in results:
+                raise StreamSamError(f"the desktop's portal has refused StreamSAM. {_INSTEAD}")
+            self._follow(results["session_handle"][1])
 
     def _follow(self, session: str) -> None:
         # A desktop remembers the key of each id, and ignores later wishes. So another key gets another id.
-        actions = {f"{action}-{trigger(key)}": action for action, key in self._keys.items()}
+        actions = {
+            f"{action}-{trigger(key)}": action for action, key in self._keys.items() if not key.is_button
+        }
         wishes = [
             (
                 name,
@@ -69,8 +72,7 @@ class PortalKeys(KeySource):
             )
             for name, a in actions.items()
         ]
-        bound = self._request("BindShortcuts", "oa(sa{sv})sa{sv}", session, wishes, "", {})
-        self._announce(actions, bound["shortcuts"][1])
+        self._announce(actions, self._bind(session, wishes))
         for member, path, body in self._news():
             if member == "Closed" and path == session:
                 raise StreamSamError("the desktop has taken the keys back. Set them again")
@@ -81,12 +83,31 @@ class PortalKeys(KeySource):
             elif member == "Deactivated" and body[0] == session and body[1] in actions:
                 self._note_up(actions[body[1]])
 
-    def _announce(self, actions: dict[str, str], bound: list[tuple[str, dict[str, Any]]]) -> None:
-        labels = {name: details.get("trigger_description", ("s", ""))[1] for name, details in bound}
-        self.ready.emit({action: labels[name] for name, action in actions.items() if labels.get(name)})
+    def _bind(self, session: str, wishes: Shortcuts) -> Shortcuts:
+        code, results = self._request("BindShortcuts", "oa(sa{sv})sa{sv}", session, wishes, "", {})
+        # GNOME 48.0 gives the keys with a code of failure. Plasma 6.4.0 to 6.4.3 gives success and no keys.
+        if code == 0 and "shortcuts" not in results:
+            _, results = self._request("ListShortcuts", "oa{sv}", session, {})
+        if "shortcuts" in results:
+            return results["shortcuts"][1]
+        if not on_desktop("KDE"):
+            raise StreamSamError(
+                "the desktop did not grant the keys. Set them again, and accept its question"
+            )
+        return []  # Plasma 6.6 never asks again, but tells this session of keys given in its settings
 
-    def _request(self, method: str, signature: str, *arguments: object) -> dict[str, Any]:
-        """Call a method that is answered by a signal, which may wait for the user."""
+    def _announce(self, actions: dict[str, str], bound: Shortcuts) -> None:
+        described = {name: details.get("trigger_description", ("s", ""))[1] for name, details in bound}
+        labels = {
+            action: key_label(described[name]) for name, action in actions.items() if described.get(name)
+        }
+        lacking = [f"“{_DESCRIPTIONS[action]}”" for action in actions.values() if action not in labels]
+        problem = f"The desktop gives no key to {' or '.join(lacking)}. Choose one in {_settings_page()}."
+        buttons = any(key.is_button for key in self._keys.values())  # set in an X11 session
+        self.ready.emit(labels, problem if lacking else NO_BUTTONS if buttons else "")
+
+    def _request(self, method: str, signature: str, *arguments: object) -> tuple[int, dict[str, Any]]:
+        """The response code and results of a method that a signal answers, perhaps after asking the user."""
         call = new_method_call(SHORTCUTS, method, signature, arguments)
         reply = self._bus.send_and_get_reply(call, timeout=ANSWER_S)
         if reply.header.message_type == MessageType.error:
@@ -95,10 +116,8 @@ class PortalKeys(KeySource):
         self._owner = reply.header.fields[HeaderFields.sender]
         for member, path, body in self._news():
             if member == "Response" and path == reply.body[0]:
-                if body[0] == 0:
-                    return body[1]
-                break
-        raise StreamSamError("the desktop did not grant the keys. Set them again, and accept its question")
+                return body[0], body[1]
+        raise StreamSamError("the keys were given up before the desktop answered")
 
     def _news(self) -> Iterator[tuple[str, str, tuple[Any, ...]]]:
         """The member, path and body of each of the portal's signals, until this source is closed."""

@@ -13,7 +13,7 @@ from streamsam_gui.keys.key import Key
 class KeySource(QObject):
     """Listens on a thread of its own. A subclass writes `_listen`, which returns once `_closed` is set."""
 
-    ready = pyqtSignal(dict)  # the label of each action's key, as it is in force
+    ready = pyqtSignal(dict, str)  # the label of each action's key in force, and why any is missing
     pressed = pyqtSignal(str)  # an action
     released = pyqtSignal(str)
     failed = pyqtSignal(str)

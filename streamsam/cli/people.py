@@ -2,8 +2,8 @@
 
 import argparse
 
-PEOPLE = "N|auto|channels"
-PEOPLE_HELP = "how many people speak; auto counts them; channels takes each channel for a person"
+PEOPLE = "N|auto|channels|tracks"
+PEOPLE_HELP = "how many people speak; auto counts them; channels or tracks takes each of those for a person"
 
 
 def add_people_options(group: argparse._ArgumentGroup, *, only_help: str) -> None:

@@ -18,8 +18,6 @@ from streamsam.corpora.librispeech import read_librispeech
 from streamsam.corpora.table import Header, find_header, read_rows
 from streamsam.errors import StreamSamError
 
-__all__ = ["MANIFEST", "SPLITS", "Clip", "is_corpus", "read_corpus", "with_splits"]
-
 MANIFEST = "manifest.csv"
 SPLITS = ("train", "valid", "test")
 HELD_OUT_SHARE = 0.1  # of the speakers, for each of valid and test

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from streamsam.corpora.clip import Clip
@@ -36,13 +36,27 @@ def read_kaldi(folder: Path) -> Iterator[Clip]:
                 f"{folder / RECORDINGS}, line {line}: {entry[:60]!r} is not the path of a recording. "
                 "StreamSAM never runs a command from this file; write the path alone"
             )
-        path = next((root / entry for root in roots if (root / entry).exists()), folder / entry)
+        path, *others = _distinct(root / entry for root in roots) or [folder / entry]
+        if others:
+            raise StreamSamError(
+                f"{folder / RECORDINGS}, line {line}: {entry} fits both {path} and {others[0]}; "
+                "write the whole path of the one that you mean"
+            )
         speaker = speakers.get(utterance) or None
         cells = {"gender": genders.get(speaker or "", ""), "emotion": emotions.get(utterance, "")}
         name = Path(os.path.relpath(path, folder)).as_posix()
         yield Clip(
             path, name, speaker, None, None, texts.get(utterance) or None, clean_labels(cells), utterance
         )
+
+
+def _distinct(paths: Iterable[Path]) -> list[Path]:
+    """Those of `paths` that exist, with only the first name of each file."""
+    found: list[Path] = []
+    for path in paths:
+        if path.exists() and not any(map(path.samefile, found)):
+            found.append(path)
+    return found
 
 
 def read_list(path: Path) -> dict[str, tuple[int, str]]:

@@ -35,7 +35,7 @@ def demo_page(versions: Iterable[Version], profiler: Profiler) -> str:
 def _version_card(version: Version, profiler: Profiler) -> str:
     preset = registry.get(version.settings.preset)
     title = f"{preset.name} (recommended)" if preset is registry.recommended() else preset.name
-    about = f"<p>{escape(preset.summary)} The delay in a call: {escape(preset.delay)}.</p>"
+    about = f"<p>{escape(preset.about.summary)} The delay in a call: {escape(preset.about.delay)}.</p>"
     if version.sound is None:
         return _card(title, about, f'<p class="missing">Not shown here: {escape(version.problem)}</p>')
     verdicts = {name: verdict(version.settings, name).text for name in preset.hidden(version.settings)}

@@ -23,13 +23,13 @@ def versions(chosen: Settings, chosen_sound: Samples) -> Iterator[Version]:
     for preset in registry.presets():
         if preset.name == chosen.preset:
             yield Version(chosen, chosen_sound)
-        elif preset.offered:
-            models = {field: chosen.options()[field] for field in preset.model_choices}
+        elif preset in registry.offered():
+            models = {field: chosen.options()[field] for field in registry.model_options(preset)}
             yield _masked(Settings(preset=preset.name, seed=chosen.seed, **models))
 
 
 def _masked(settings: Settings) -> Version:
     try:
-        return Version(settings, mask_array(read_sample(), SPEECH_RATE, **settings.options()))
+        return Version(settings, mask_array(read_sample(), SPEECH_RATE, **settings.used_options()))
     except StreamSamError as error:  # such as a model that has not been downloaded
         return Version(settings, None, str(error))

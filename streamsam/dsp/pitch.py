@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from streamsam.dsp.jit import kernel
 from streamsam.dsp.samples import SPEECH_RATE, Floats
 from streamsam.dsp.stft import HOP
 
@@ -22,42 +21,27 @@ def _band_pass() -> Floats:
 
 
 _FILTER = _band_pass()[::-1].copy()
-
-
-@kernel
-def _track(samples: Floats, low: Floats, difference: Floats) -> float:
-    fresh = HOP // DECIMATION
-    for n in range(len(low) - fresh):
-        low[n] = low[n + fresh]
-    for n in range(fresh):
-        past, total = samples[len(samples) - (fresh - 1 - n) * DECIMATION - len(_FILTER) :], 0.0
-        for k in range(len(_FILTER)):
-            total += past[k] * _FILTER[k]
-        low[len(low) - fresh + n] = total
-    newest, running = low[-SPAN:], 1e-20
-    for lag in range(1, MAX_LAG + 2):
-        older, total = low[len(low) - SPAN - lag :], 1e-20
-        for n in range(SPAN):
-            total += (newest[n] - older[n]) ** 2
-        running += total
-        difference[lag] = total * lag / running
-    best = np.inf
-    for lag in range(MIN_LAG, MAX_LAG + 1):
-        best = min(best, difference[lag])
-    if best > VOICED_BELOW:
-        return 0.0
-    for lag in range(MIN_LAG, MAX_LAG + 1):
-        left, here, right = difference[lag - 1], difference[lag], difference[lag + 1]
-        if here <= best + OCTAVE_MARGIN and left > here <= right:
-            return LOW_RATE / (lag + (left - right) / (2 * (left - 2 * here + right)))
-    return 0.0
+_FRESH = HOP // DECIMATION
+_LAGS, _ONES = np.arange(1.0, MAX_LAG + 2), np.ones(SPAN)
 
 
 class PitchTracker:
     def __init__(self) -> None:
-        self._low = np.zeros(SPAN + MAX_LAG + 2)
-        self._difference = np.ones(MAX_LAG + 2)
+        self._low = np.zeros(SPAN + MAX_LAG + 1)
 
     def push(self, samples: Floats) -> float:
         """The pitch in Hz at the end of `samples`, which gain a hop each call; 0 if unvoiced."""
-        return _track(samples, self._low, self._difference)
+        low = self._low
+        low[:-_FRESH] = low[_FRESH:]
+        low[-_FRESH:] = np.correlate(samples[DECIMATION - HOP - len(_FILTER) :], _FILTER)[::DECIMATION]
+        low = low - low[-1]  # or rounding would give a steady offset a pitch
+        energies, products = np.correlate(low * low, _ONES), np.correlate(low, low[-SPAN:])
+        totals = np.maximum((energies - 2 * products)[-2::-1] + energies[-1], 1e-20)  # squared change, by lag
+        difference = (totals * _LAGS / (totals.cumsum() + 1e-20))[MIN_LAG - 2 :]
+        if (best := difference[1:-1].min()) > VOICED_BELOW:
+            return 0.0
+        for place in (difference[1:-1] <= best + OCTAVE_MARGIN).nonzero()[0].tolist():
+            left, here, right = difference[place : place + 3].tolist()
+            if left > here <= right:
+                return LOW_RATE / (MIN_LAG + place + (left - right) / (2 * (left - 2 * here + right)))
+        return 0.0

@@ -1,4 +1,4 @@
-"""Streaming polyphase resampling with a fixed, short delay. It has nothing to compile."""
+"""Streaming polyphase resampling with a fixed, short delay."""
 
 from functools import lru_cache
 from math import ceil, gcd
@@ -21,12 +21,11 @@ def least_delay_s(rate_in: int, rate_out: int) -> float:
 
 
 @lru_cache(maxsize=8)
-def _taps(rate_in: int, rate_out: int, delay_s: float) -> Floats:
+def _taps(rate_in: int, rate_out: int, delay_s: float, half_s: float) -> Floats:
     """(phases, taps), the oldest sample's tap first."""
     if rate_in == rate_out:
         return np.eye(1, round(delay_s * rate_in) + 1)
     phases = min(rate_out // gcd(rate_in, rate_out), MAX_PHASES)
-    half_s = least_delay_s(rate_in, rate_out)
     ages = np.arange(ceil((delay_s + half_s) * rate_in) + 1)[::-1] + np.arange(phases)[:, None] / phases
     time_s = ages / rate_in - delay_s
     inside = np.clip(1 - (time_s / half_s) ** 2, 0, None)
@@ -35,19 +34,49 @@ def _taps(rate_in: int, rate_out: int, delay_s: float) -> Floats:
     return taps / taps.sum(axis=1, keepdims=True)
 
 
-class Resampler:
-    """Has each output sample ready as soon as the input has reached its time.
+class Polyphase:
+    """The filter, which has no state. It reaches `half_s` to each side of the moment `delay_s` ago.
 
     Each output is one dot product. A matrix product would be rounded differently for each size of block.
     """
 
-    def __init__(self, rate_in: int, rate_out: int, delay_s: float | None = None) -> None:
+    def __init__(self, rate_in: int, rate_out: int, delay_s: float, half_s: float) -> None:
         common = gcd(rate_in, rate_out)
-        self._down, self._up = rate_in // common, rate_out // common
-        self._taps = _taps(
-            rate_in, rate_out, least_delay_s(rate_in, rate_out) if delay_s is None else delay_s
-        )
-        self._past = self._held = self._taps.shape[1] - 1
+        self.down, self.up = rate_in // common, rate_out // common
+        self._taps = _taps(rate_in, rate_out, delay_s, half_s)
+        self.past = self._taps.shape[1] - 1
+
+    def windows(self, samples: Floats) -> Floats:
+        """A view for `apply` of (..., samples), which begin with `past` samples of the past."""
+        return sliding_window_view(samples, self.past + 1, axis=-1)
+
+    def apply(self, windows: Floats, position: int, count: int) -> Floats:
+        """(..., count) outputs. The first lies at `position` after the past, in 1/up of an input sample."""
+        if self.up == self.down:
+            return windows[..., :count, 0].copy()
+        out = np.empty((*windows.shape[:-2], count))
+        if out.size >= ROWS_PER_CALL * self.up:
+            for first in range(min(self.up, count)):
+                start, part = divmod(position + first * self.down, self.up)
+                same, taps = out[..., first :: self.up], self._taps[part * len(self._taps) // self.up]
+                np.vecdot(windows[..., start :: self.down, :][..., : same.shape[-1], :], taps, out=same)
+            return out
+        starts, parts = np.divmod(position + np.arange(count) * self.down, self.up)
+        phases = parts * len(self._taps) // self.up
+        for first in range(0, count, GATHERED_ROWS):
+            some = slice(first, first + GATHERED_ROWS)
+            np.vecdot(windows[..., starts[some], :], self._taps[phases[some]], out=out[..., some])
+        return out
+
+
+class Resampler:
+    """Has each output sample ready as soon as the input has reached its time."""
+
+    def __init__(self, rate_in: int, rate_out: int, delay_s: float | None = None) -> None:
+        half_s = least_delay_s(rate_in, rate_out)
+        self._filter = Polyphase(rate_in, rate_out, half_s if delay_s is None else delay_s, half_s)
+        self._down, self._up = self._filter.down, self._filter.up
+        self._past = self._held = self._filter.past
         self._use(np.zeros(self._held + 1))  # grows to the largest block, and is then reused
         self._position = 0  # of the next output after the past, in 1/up of an input sample
 
@@ -71,12 +100,7 @@ class Resampler:
     def take(self, count: int) -> Floats:
         """The next `count` samples, which must be ready."""
         assert count <= self.ready
-        if self._up == self._down:
-            out = self._samples[:count].copy()
-        elif count >= ROWS_PER_CALL * self._up:
-            out = self._phase_by_phase(count)
-        else:
-            out = self._gathered(count)
+        out = self._filter.apply(self._windows, self._position, count)
         self._position += count * self._down
         spent = min(self._position // self._up, self._held - self._past)
         self._samples[: self._held - spent] = self._samples[spent : self._held]
@@ -89,21 +113,4 @@ class Resampler:
         return self.take(self.ready)
 
     def _use(self, samples: Floats) -> None:
-        self._samples, self._windows = samples, sliding_window_view(samples, self._past + 1)
-
-    def _phase_by_phase(self, count: int) -> Floats:
-        out = np.empty(count)
-        for first in range(self._up):
-            start, part = divmod(self._position + first * self._down, self._up)
-            same_phase, taps = out[first :: self._up], self._taps[part * len(self._taps) // self._up]
-            np.vecdot(self._windows[start :: self._down][: len(same_phase)], taps, out=same_phase)
-        return out
-
-    def _gathered(self, count: int) -> Floats:
-        out = np.empty(count)
-        starts, parts = np.divmod(self._position + np.arange(count) * self._down, self._up)
-        phases = parts * len(self._taps) // self._up
-        for first in range(0, count, GATHERED_ROWS):
-            rows = slice(first, first + GATHERED_ROWS)
-            np.vecdot(self._windows[starts[rows]], self._taps[phases[rows]], out=out[rows])
-        return out
+        self._samples, self._windows = samples, self._filter.windows(samples)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from streamsam.dsp.jit import kernel
 from streamsam.dsp.samples import SPEECH_RATE, Floats
 
 WINDOW = 512
@@ -26,30 +25,8 @@ _LATE = np.concatenate([np.hanning(2 * (WINDOW - HOP) + 1)[: WINDOW - HOP] ** 1.
 LATE_ANALYSIS = _LATE * np.linalg.norm(ANALYSIS) / np.linalg.norm(_LATE)
 
 
-@kernel
-def squared(spectrum: np.ndarray, out: Floats) -> None:
-    for m in range(len(out)):
-        out[m] = spectrum[m].real ** 2 + spectrum[m].imag ** 2
-
-
-@kernel
-def _slide(samples: Floats, hop: Floats, windowed: Floats) -> None:
-    kept, newest = len(samples) - HOP, samples[-WINDOW:]
-    for n in range(kept):
-        samples[n] = samples[n + HOP]
-    for n in range(HOP):
-        samples[kept + n] = hop[n]
-    for n in range(WINDOW):
-        windowed[n] = newest[n] * ANALYSIS[n]
-
-
-@kernel
-def _overlap(frame: Floats, start: int, window: Floats, total: Floats, out: Floats) -> None:
-    part = frame[start:]
-    for n in range(HOP):
-        out[n] = total[n] + part[n] * window[n]
-    for n in range(HOP, len(window)):
-        total[n - HOP] = total[n] + part[n] * window[n]
+def squared(spectrum: np.ndarray) -> Floats:
+    return (spectrum * spectrum.conj()).real
 
 
 class Slider:
@@ -59,19 +36,19 @@ class Slider:
         self.samples = np.zeros(history)
         self.spectrum = np.zeros(BINS, np.complex128)
         self.power = np.zeros(BINS)
-        self._windowed = np.zeros(WINDOW)
 
     def push(self, hop: Floats) -> None:
-        _slide(self.samples, hop, self._windowed)
-        np.fft.rfft(self._windowed, out=self.spectrum)
-        squared(self.spectrum, self.power)
+        self.samples[:-HOP] = self.samples[HOP:]
+        self.samples[-HOP:] = hop
+        np.fft.rfft(self.samples[-WINDOW:] * ANALYSIS, out=self.spectrum)
+        self.power[:] = squared(self.spectrum)
 
 
 class OverlapAdd:
     """Turns spectra back into sound: all of each frame, or for low delay two hops around its peak."""
 
     def __init__(self, low_delay: bool = False) -> None:
-        self._frame, self._total = np.zeros((2, WINDOW))
+        self._total = np.zeros((SHORT if low_delay else WINDOW) - HOP)
         self._centred = self._late = 0, SYNTHESIS
         if low_delay:
             self._centred = HOP, SHORT_HANN / ANALYSIS[HOP : HOP + SHORT]
@@ -79,5 +56,7 @@ class OverlapAdd:
 
     def push(self, spectrum: np.ndarray, out: Floats, *, rebuilt: bool) -> None:
         """A frame whose phase was `rebuilt` has the usual window's shape, whatever the analysis."""
-        np.fft.irfft(spectrum, out=self._frame)
-        _overlap(self._frame, *(self._centred if rebuilt else self._late), self._total, out)
+        start, window = self._centred if rebuilt else self._late
+        part = np.fft.irfft(spectrum)[start : start + len(window)] * window
+        part[:-HOP] += self._total
+        out[:], self._total = part[:HOP], part[HOP:]

@@ -1,15 +1,19 @@
 """What `Masker`, files and calls ask of an engine: samples in, masked samples out."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from streamsam.calibration import Calibration
 from streamsam.dsp.samples import Samples
-from streamsam.settings import Settings
-from streamsam.speech.transcript import Phrase
+from streamsam.speech.text.transcript import Phrase
+
+if TYPE_CHECKING:
+    from streamsam.settings import Settings
 
 Change = Callable[[], None]
 
@@ -42,10 +46,6 @@ class Engine(Protocol):
     @abstractmethod
     def discard(self) -> None:
         """Forget the sound inside, as after a gap in the input, but keep what is known of the speaker."""
-
-    def update(self, **changes: Any) -> None:
-        """Change settings mid-stream. After an error, the old settings still hold."""
-        self.prepare(self.settings.changed(**changes))()
 
     def reset(self) -> None:
         """Forget the sound and the speaker; keep the settings and the drawn voice."""

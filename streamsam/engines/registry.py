@@ -1,29 +1,21 @@
-"""Finds the record of each preset by its name. A record is imported when it is first asked for."""
-
-from __future__ import annotations
+"""Finds the record of each preset by its name, and gathers their options."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from importlib import import_module
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
+from streamsam.engines.abilities import FindsWords
+from streamsam.engines.options import Location, ModelOption, Option
+from streamsam.engines.preset import RECOMMENDED, Preset
+from streamsam.engines.respeak.preset import RESPEAK
+from streamsam.engines.revoice.preset import REVOICE
+from streamsam.engines.spectral.presets import NOISE_ALONE, STRONG, SUBTLE
 from streamsam.errors import SettingsError
 
-if TYPE_CHECKING:
-    from streamsam.engines.preset import Preset
-
-DEFAULT_PRESET = "strong"
+DEFAULT_PRESET = RECOMMENDED
 
 # From the least protection to the most, as menus list them.
-_RECORDS = {
-    "subtle": "streamsam.engines.spectral.presets:SUBTLE",
-    "strong": "streamsam.engines.spectral.presets:STRONG",
-    "revoice": "streamsam.engines.revoice.preset:REVOICE",
-    "respeak": "streamsam.engines.respeak.preset:RESPEAK",
-    "none": "streamsam.engines.spectral.presets:NOISE_ALONE",
-}
+_RECORDS: dict[str, Preset] = {p.name: p for p in (SUBTLE, STRONG, REVOICE, RESPEAK, NOISE_ALONE)}
 
 
 def names() -> tuple[str, ...]:
@@ -34,44 +26,42 @@ def get(name: object) -> Preset:
     """The record of that preset. An unknown name is an error, and never stands for another preset."""
     if not (isinstance(name, str) and name in _RECORDS):
         raise SettingsError(f"unknown preset {name!r}; choose from {', '.join(_RECORDS)}")
-    module, _, attribute = _RECORDS[name].partition(":")
-    return getattr(import_module(module), attribute)
+    return _RECORDS[name]
 
 
 def presets() -> list[Preset]:
-    return [get(name) for name in _RECORDS]
+    return list(_RECORDS.values())
 
 
 def offered() -> list[Preset]:
     """The presets that menus show."""
-    return [preset for preset in presets() if preset.offered]
+    return [preset for preset in presets() if not preset.about.only_adds_noise]
 
 
 def recommended() -> Preset:
-    """The preset that warnings point to: the one that says so, or else the one that protects most."""
-    return max(reversed(offered()), key=lambda preset: preset.recommended)
+    return get(RECOMMENDED)
 
 
-def word_finder() -> Preset:
+def word_finder() -> FindsWords:
     """The preset whose recogniser gives the times of words, whichever preset masks the recording."""
-    return next(preset for preset in presets() if preset.finds_words)
+    return next(preset for preset in presets() if isinstance(preset, FindsWords))
 
 
-@contextmanager
-def registered(name: str, record: str) -> Iterator[None]:
-    """Add a preset to this process for a while. `record` is "module:attribute"."""
-    if name in _RECORDS:
-        raise SettingsError(f"there is a preset named {name!r} already")
-    _RECORDS[name] = record
-    try:
-        yield
-    finally:
-        del _RECORDS[name]
+def options() -> dict[str, Option]:
+    """Those of every preset, by name, with the default preset's first."""
+    return {name: option for preset in (recommended(), *presets()) for name, option in preset.options.items()}
 
 
-def with_absolute_paths(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Fields of `Settings`, spelled so that they mean the same from any folder."""
-    spell = {field: choice.absolute for p in presets() for field, choice in p.model_choices.items()}
-    spell["model"] = lambda path: str(Path(path).expanduser().absolute())
-    paths = [field for field in spell if isinstance(options.get(field), str | os.PathLike)]
-    return {**options, **{field: spell[field](os.fspath(options[field])) for field in paths}}
+def model_options(preset: Preset | None = None) -> dict[str, ModelOption]:
+    """The options that name a model to download: one preset's, or those of all."""
+    among = options() if preset is None else preset.options
+    return {name: option for name, option in among.items() if isinstance(option, ModelOption)}
+
+
+def with_absolute_paths(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Options of `Settings`, spelled so that they mean the same from any folder."""
+    return dict(values) | {
+        name: option.absolute(os.fspath(values[name]))
+        for name, option in options().items()
+        if isinstance(option, Location) and isinstance(values.get(name), str | os.PathLike)
+    }

@@ -8,21 +8,22 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from streamsam.corpora.corpus import Clip, read_corpus
+from streamsam.corpora.clip import Clip
+from streamsam.corpora.corpus import read_corpus
 from streamsam.evaluation import provenance
-from streamsam.evaluation.attributes import Attributes
-from streamsam.evaluation.cache import open_cache
-from streamsam.evaluation.hearing import listen
-from streamsam.evaluation.identity import Identity
-from streamsam.evaluation.listed_trials import ListedTrials
+from streamsam.evaluation.extraction import listen
+from streamsam.evaluation.material.cache import Cache
+from streamsam.evaluation.material.sampling import divide, voice
+from streamsam.evaluation.material.treatments import CLEAN, Folder, Function, Masking, Treatment
+from streamsam.evaluation.material.trial_list import TrialList
+from streamsam.evaluation.measures.attributes import Attributes
+from streamsam.evaluation.measures.identity import Identity
+from streamsam.evaluation.measures.listed_trials import ListedTrials
+from streamsam.evaluation.measures.profiler import Profiling
+from streamsam.evaluation.measures.sound_quality import Sound
+from streamsam.evaluation.measures.word_errors import Words
 from streamsam.evaluation.options import Options
-from streamsam.evaluation.profiling import Profiling
-from streamsam.evaluation.sampling import divide, voice
-from streamsam.evaluation.sound import Sound
 from streamsam.evaluation.study import Measure, Study
-from streamsam.evaluation.treatments import CLEAN, Folder, Function, Masking, Treatment
-from streamsam.evaluation.trial_list import TrialList
-from streamsam.evaluation.words import Words
 from streamsam.settings import Settings
 
 __all__ = ["Folder", "Function", "Masking", "Options", "evaluate"]
@@ -36,7 +37,7 @@ _MEASURES: dict[str, Callable[[Study], Measure]] = {
     "wer": Words,
     "quality": Sound,
 }
-_NOT_REPORTED = ("cache", "models", "download", "progress")
+_NOT_REPORTED = ("attacker", "cache", "models", "download", "progress")
 
 
 def evaluate(
@@ -56,14 +57,13 @@ def evaluate(
     clips = read_corpus(corpus) if isinstance(corpus, str | os.PathLike) else corpus
     fit, scored = divide(trials.with_splits(clips) if trials else clips, options.split, options.seed)
     tables: dict[str, list[dict[str, Any]]] = {name: [] for name in TABLES}
-    with open_cache(options.cache) as cache:
-        study = Study(fit, scored, treatment, traits, options)
-        kinds = _MEASURES | ({"identity": partial(ListedTrials, listed=trials)} if trials else {})
-        measures = [kinds[name](study) for name in options.measures]
-        clean = listen(study.clean_wanted, CLEAN, cache, "clean speech", options)
-        treated = listen(study.treated_wanted, treatment, cache, "masked speech", options)
-        for measure in measures:
-            tables |= measure.tables(clean, treated)
+    study, cache = Study(fit, scored, treatment, traits, options), Cache(options.cache)
+    kinds = _MEASURES | ({"identity": partial(ListedTrials, listed=trials)} if trials else {})
+    measures = [kinds[name](study) for name in options.measures]
+    clean = listen(study.clean_wanted, CLEAN, cache, "clean speech", options)
+    treated = listen(study.treated_wanted, treatment, cache, "masked speech", options)
+    for measure in measures:
+        tables |= measure.tables(clean, treated)
     used = {clip for take in (*study.clean_wanted, *study.treated_wanted) for clip in take.clips}
     if any(clip.speaker is None for clip in used.intersection(scored)):
         study.note("Scored clips without a speaker count as one each, so the judges may know their voices.")
@@ -71,7 +71,8 @@ def evaluate(
         "version": RESULT_VERSION,
         "treatment": traits.description,
         "options": {name: value for name, value in asdict(options).items() if name not in _NOT_REPORTED},
-        "samples": {"fitted": _size(used.intersection(fit)), "scored": _size(used.intersection(scored))},
+        "samples": {"fitted": _size(used.intersection(fit)), "scored": _size(used.intersection(scored))}
+        | study.samples,
         **tables,
         "notes": study.notes,
         "hardware": provenance.hardware(options),

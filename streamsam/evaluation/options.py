@@ -26,11 +26,15 @@ CAPS = {
     "fit_speakers": 2,
     "verifier_speakers": 2,
     "clips_per_speaker": 1,
+    "voices_per_speaker": 1,
     "clip_seconds": 1,
     "call_speakers": 2,
     "call_seconds": 6,
     "wer_minutes": 0.1,
     "quality_clips": 1,
+    "attacker_hours": 0.001,
+    "attacker_steps": 1,
+    "attacker_channels": 4,
 }
 
 
@@ -54,13 +58,19 @@ class Options:
     fit_speakers: int = 600
     verifier_speakers: int = 300  # whose masked speech the retrained verifiers learn from
     clips_per_speaker: int = 6
+    voices_per_speaker: int = 3  # a scored speaker with fewer clips has some masked again, in a new voice
     clip_seconds: float = 6.0
     call_speakers: int = 80  # scored in the call and turns views
     call_seconds: float = 60.0
     wer_minutes: float = 15.0
     quality_clips: int = 100
     whisper: str = "small"
+    language: str = "en"  # Whisper's code for the language of the clips
     verifier: str | None = None  # the ONNX file of a speaker verifier, which joins the judges
+    attacker: str | None = None  # a folder, in which speaker networks are trained to join the judges
+    attacker_hours: float = 20.0
+    attacker_steps: int = 3000
+    attacker_channels: int = 256
 
     jobs: int = 1
     judge_device: str = "cpu"
@@ -76,9 +86,11 @@ class Options:
             "views": _names("view", self.views, VIEWS),
             "channels": _names("channel", self.channels, CHANNELS),
             "judges": _names("judge", [x for name in judges for x in JUDGE_SETS.get(name, [name])], JUDGES),
+            "language": str(self.language).strip().lower(),
             "cache": os.fspath(self.cache),
             "models": self.models and os.fspath(self.models),
             "verifier": None if self.verifier is None else os.fspath(self.verifier),
+            "attacker": None if self.attacker is None else os.fspath(self.attacker),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -86,7 +98,7 @@ class Options:
         _names("Whisper size", [self.whisper], WHISPER_SIZES)
         _names("judge device", [self.judge_device], ("cpu", "cuda"))
         for name, low in (CAPS | {"seed": 0, "jobs": 1}).items():
-            value, whole = getattr(self, name), not name.endswith(("seconds", "minutes"))
+            value, whole = getattr(self, name), not name.endswith(("seconds", "minutes", "hours"))
             if not (isinstance(value, int if whole else int | float) and low <= value < float("inf")):
                 raise SettingsError(
                     f"{name} must be a {'whole ' * whole}number of {low} or more, not {value!r}"

@@ -8,11 +8,11 @@ from typing import Any
 
 import psutil
 
-from streamsam.evaluation.cache import package_digest
+from streamsam.evaluation.material.cache import package_digest
 from streamsam.evaluation.options import Options
 
 LIBRARIES = {
-    *("streamsam", "av", "numba", "numpy", "onnxruntime", "onnxruntime-gpu", "scikit-learn", "scipy"),
+    *("streamsam", "av", "numpy", "onnxruntime", "onnxruntime-gpu", "scikit-learn", "scipy"),
     *("torch", "torchaudio", "transformers", "ctranslate2", "faster-whisper", "jiwer", "pesq", "pystoi"),
     "speechmos",
 }

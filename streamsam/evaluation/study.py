@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
-from streamsam.corpora.corpus import Clip
+from streamsam.corpora.clip import Clip
 from streamsam.errors import StreamSamError
-from streamsam.evaluation.extractors import Extractor
-from streamsam.evaluation.hearing import Ear, Hearing, Wanted
+from streamsam.evaluation.extraction import Ear, Hearing, Wanted
+from streamsam.evaluation.judges.extractors import Extractor
+from streamsam.evaluation.material.planning import SCENES, Planner, Scene, Take
+from streamsam.evaluation.material.treatments import Traits, Treatment
 from streamsam.evaluation.options import Options
-from streamsam.evaluation.takes import SCENES, Planner, Scene, Take
-from streamsam.evaluation.treatments import Traits, Treatment
 
 Row = dict[str, Any]
 
@@ -29,10 +29,11 @@ class Study:
     clean_wanted: Wanted = field(default_factory=lambda: defaultdict(set))
     treated_wanted: Wanted = field(default_factory=lambda: defaultdict(set))
     notes: list[str] = field(default_factory=list)
+    samples: dict[str, Row] = field(default_factory=dict)  # the sizes of any further samples, for the report
 
     @cached_property
     def planner(self) -> Planner:
-        return Planner(self.fit_clips, self.scored_clips, self.options)
+        return Planner(self.fit_clips, self.scored_clips, self.options, varies=self.treatment.varies)
 
     @property
     def scenes(self) -> list[Scene]:

@@ -1,1 +1,1 @@
-"""Recordings: decoding, encoding, folder runs and corpus readers."""
+"""Masks recordings: one file, an interview, or a folder."""

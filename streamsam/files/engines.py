@@ -1,19 +1,11 @@
-"""The one place where recordings meet an engine: which one is built, and what it needs to know first."""
+"""Checks an engine's settings before any sound is read, and names what decides how it sounds."""
 
-from collections.abc import Iterable
 from importlib.metadata import version
 
-from streamsam.dsp.samples import Samples
 from streamsam.engines import registry
-from streamsam.engines.protocol import Engine
 from streamsam.settings import Settings
 
 RELEASE = "streamsam"
-
-
-def make_engine(settings: Settings, sample_rate: int, preview: Iterable[Samples]) -> Engine:
-    """An engine for one channel. `preview` is that channel again, and is read only as far as it helps."""
-    return registry.get(settings.preset).for_file(settings, sample_rate, preview)
 
 
 def check_engine(settings: Settings) -> dict[str, str]:

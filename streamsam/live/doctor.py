@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from streamsam.calibration import Calibration
 from streamsam.engines import registry
@@ -16,15 +16,23 @@ from streamsam.live.audio.guard import SHED_LOAD
 from streamsam.live.control import paths
 from streamsam.live.control.client import Client
 from streamsam.live.control.config import Config, ConfigError, load_config
+from streamsam.live.control.guarding import guard_report
+from streamsam.live.control.report import guard_lines, lone_guard_lines
+from streamsam.live.control.status import guard_warnings
 from streamsam.live.control.voices import load_voices
+from streamsam.live.devices.connect import open_system
 from streamsam.live.devices.system import (
     BLOCK,
     DEVICE_RATE,
+    MIXER_MUTED,
     VIRTUAL_LABEL,
     NoServer,
     SoundSystem,
-    open_system,
 )
+from streamsam.live.routing.records import GuardReport, GuardState
+
+if TYPE_CHECKING:
+    from streamsam.live.devices.pulse.server import PulseServer
 
 Grade = Literal["ok", "note", "FAIL"]
 
@@ -83,6 +91,8 @@ def _calibration(config: Config) -> tuple[Grade, str]:
 def _sound(system: SoundSystem, config: Config) -> Iterator[Finding]:
     if sys.platform == "linux" and not system.is_server and config.output is None:
         raise NoServer
+    if system.is_server and config.output is None:
+        cast("PulseServer", system).virtual.check()
     survey = system.survey()
     yield Finding("ok", "sound", system.name)
     yield _check("microphone", lambda: ("ok", survey.microphone(config.microphone).label))
@@ -93,6 +103,16 @@ def _sound(system: SoundSystem, config: Config) -> Iterator[Finding]:
     elif survey.virtual_inputs and not Client().running():
         text = f"a silent {VIRTUAL_LABEL} is left. `streamsam live` reuses it; `streamsam cleanup` removes it"
         yield Finding("note", "output", text)
+    guard = guard_report() if system.is_server else GuardReport(state=GuardState.UNAVAILABLE)
+    if guard.state == GuardState.OFF and config.guard and config.output is None and not Client().running():
+        yield Finding("ok", "guard", " ".join(["it starts with `streamsam live`.", *guard_lines(guard)[1:]]))
+    else:
+        grade: Grade = "ok" if guard.state == GuardState.ON and not guard_warnings(guard) else "note"
+        yield Finding(grade, "guard", " ".join(lone_guard_lines(guard)))
+    if survey.mixer_muted:
+        yield Finding("FAIL", "mixer", MIXER_MUTED)
+    for microphone in (x for x in survey.microphones if x.name in survey.muted_microphones):
+        yield Finding("note", "mixer", f"{microphone.label} is muted in the system's mixer")
     for app in survey.raw_listeners:
         yield Finding("note", "raw voice", f"{app} records a real microphone now")
 

@@ -8,7 +8,8 @@ import numpy as np
 from streamsam.dsp.samples import Samples
 from streamsam.errors import StreamSamError
 from streamsam.live.control.config import load_config
-from streamsam.live.devices.system import DEVICE_RATE, DIGITAL_SILENCE, digital_silence_warning, open_system
+from streamsam.live.devices.connect import open_system
+from streamsam.live.devices.system import DEVICE_RATE, DIGITAL_SILENCE, digital_silence_warning
 
 PATIENCE_S = 3.0
 

@@ -17,15 +17,15 @@ from streamsam.live.control.config import store_calibration, with_changes
 from streamsam.live.router import Router
 from streamsam.settings import Settings
 
-COMMANDS = (
-    "update", "keep_voice", "set_microphone", "set_monitoring", "set_echo_cancel", "feed",
-    "record_trial", "play_trial", "hush_trial", "keep_trial", "forget_trial",
-)  # fmt: skip
-
 
 @dataclass(frozen=True)
 class Requests:
     """A method for each of COMMANDS; `Client` describes them. None is answered with the status."""
+
+    COMMANDS = (
+        "update", "keep_voice", "set_microphone", "set_monitoring", "set_echo_cancel", "unmute_mixer", "feed",
+        "record_trial", "play_trial", "hush_trial", "keep_trial", "forget_trial",
+    )  # fmt: skip
 
     router: Router
     pump: Pump
@@ -38,16 +38,23 @@ class Requests:
         self.updater.update(lambda settings: _edited(settings, changes))
 
     def keep_voice(self, name: str | None) -> str:
-        return voices.add_voice(name, self.updater.settings.seed)
+        settings = self.updater.settings
+        return voices.add_voice(name, settings.seed, settings.pitch, settings.timbre)
 
     def set_microphone(self, name: str | None) -> None:
+        before = self.router.microphone
         self._reroute(lambda: self.router.choose_microphone(name))
+        if before and (now := self.router.microphone) and now.name != before.name:
+            self.pump.mailbox.call(self.pump.guard.reset)  # the level that it has learned no longer holds
 
     def set_monitoring(self, on: bool) -> None:
         self._reroute(lambda: self.router.choose_monitoring(on))
 
     def set_echo_cancel(self, on: bool) -> None:
         self._reroute(lambda: self.router.choose_echo_cancel(on))
+
+    def unmute_mixer(self) -> None:
+        self._reroute(self.router.unmute_output)
 
     def feed(self, readings: bool) -> dict[str, Any]:
         return self.feeder.poll(readings=readings, model=self.updater.settings.model).to_json()
@@ -100,8 +107,8 @@ def _edited(settings: Settings, changes: dict[str, Any]) -> Settings:
     if isinstance(changes.get("calibration"), dict):
         changes["calibration"] = Calibration.from_json(changes["calibration"])
     if changes.get("seed") is None:
-        changes["seed"] = settings.seed
         if "named_voice" in changes:
-            changes["seed"] = voices.seed_for(changes["named_voice"])
+            settings = voices.with_voice(settings, changes["named_voice"])
+        changes["seed"] = settings.seed
     changes.pop("named_voice", None)
-    return with_changes(settings, changes)
+    return voices.with_own_adjustments(with_changes(settings, changes))

@@ -10,7 +10,8 @@ from streamsam.errors import SettingsError
 from streamsam.live.audio.figures import Fault
 from streamsam.live.audio.pump import CALL, MICROPHONE, MONITOR, Pump
 from streamsam.live.audio.switches import Clock
-from streamsam.live.devices.echo import STUCK, EchoCancelledCapture
+from streamsam.live.control.guarding import GuardLink
+from streamsam.live.devices.pulse.echo_capture import STUCK, EchoCancelledCapture
 from streamsam.live.devices.system import (
     ECHO_SPEAKERS_LABEL,
     START_SERVER,
@@ -25,7 +26,7 @@ from streamsam.live.devices.system import (
 )
 
 if TYPE_CHECKING:
-    from streamsam.live.devices.pulse import PulseServer
+    from streamsam.live.devices.pulse.server import PulseServer
 
 TICK_S, RETRY_S, RECHECK_S = 0.1, 0.5, 5.0
 MOVED_WARNING_S = 60.0
@@ -38,7 +39,7 @@ PLUG_IN = "Plug it in, or choose another microphone. No other is ever used unask
 class Router:
     """Runs on the session's main thread. Others only read its attributes."""
 
-    def __init__(self, system: SoundSystem, *, output: str | None, clock: Clock) -> None:
+    def __init__(self, system: SoundSystem, *, output: str | None, clock: Clock, guard: GuardLink) -> None:
         self.system: SoundSystem | None = system
         self.survey = system.survey()
         self.microphone: Device | None = None
@@ -48,7 +49,7 @@ class Router:
         self.fault: Fault | None = None
         self.warnings: tuple[str, ...] = ()
         self._reconnect: Callable[[], SoundSystem] = type(system)
-        self._clock = clock
+        self._clock, self._guard = clock, guard
         self._open: dict[str, object] = {}  # what each of the pump's streams was opened on
         self._echo_speakers: Device | None = None
         self._echo_problem: str | None = None
@@ -93,12 +94,16 @@ class Router:
             raise SettingsError("echo cancelling needs PulseAudio or PipeWire; wear headphones")
         self.echo_cancel, self._echo_problem = on, None
 
+    def unmute_output(self) -> None:
+        if self.server:
+            self.server.virtual.unmute()
+
     def provide_output(self) -> None:
         if self.output is None:
             server = self.server
-            rebuilds = server.rebuilds if server else 0
+            rebuilds = server.virtual.rebuilds if server else 0
             self.output_label = self.connected().provide_virtual()
-            if self._provided and server and server.rebuilds > rebuilds:
+            if self._provided and server and server.virtual.rebuilds > rebuilds:
                 self._warn_moved_until = self._clock() + MOVED_WARNING_S
                 self._open.pop(CALL, None)
             self._provided = True
@@ -134,6 +139,9 @@ class Router:
 
     def _route(self, pump: Pump, system: SoundSystem) -> None:
         warnings: list[str] = []
+        if self.server and self.microphone:
+            self.server.microphone = self.microphone.name
+            self._guard.follow(self.microphone.name, echo_cancel=self.echo_cancel)
         # PortAudio sees new devices only while no stream is open.
         if not system.is_server and (self.fault or MICROPHONE in pump.lost):
             self._close_streams(pump, MICROPHONE, CALL, MONITOR)
@@ -157,7 +165,7 @@ class Router:
         warnings.extend(
             f"{app} could not be pinned to {VIRTUAL_LABEL}, and may move to the real microphone if the "
             "system's default changes."
-            for app in (self.server.pin_listeners() if self.server else ())
+            for app in (self.server.virtual.pin_listeners(self._guard.unpinned) if self.server else ())
         )
         if self._clock() < self._warn_moved_until:
             warnings.append(
@@ -184,7 +192,7 @@ class Router:
             microphone = self.survey.microphone(self.microphone.name if self.microphone else None)
         except DeviceError:
             if self.server and self._echo_speakers:
-                self.server.remove_echo_canceller()  # the server has moved it to another microphone
+                self.server.echo.remove()  # the server has moved it to another microphone
             if self.microphone is None:
                 raise
             raise DeviceError(f"{self.microphone.label!r} is not plugged in") from None
@@ -205,7 +213,7 @@ class Router:
         """A new one is then started, unless several in a row have stuck."""
         self._close_streams(pump, MICROPHONE)
         pump.lost.pop(MICROPHONE, None)
-        server.remove_echo_canceller()
+        server.echo.remove()
         now = self._clock()
         self._stuck_at = [*(then for then in self._stuck_at if then > now - STUCK_MEMORY_S), now]
         if len(self._stuck_at) >= STUCK_TRIES:
@@ -224,11 +232,11 @@ class Router:
                     self._echo_speakers = self.survey.speakers(but=ECHO_SPEAKERS_LABEL)
                 if server.name.startswith("PipeWire 0."):
                     warnings.append(f"The echo canceller of {server.name} is weak. Wear headphones.")
-                return server.provide_echo_canceller(microphone, self._echo_speakers)
+                return server.echo.provide(server, microphone, self._echo_speakers)
             except DeviceError as error:
                 self._give_up_echo_cancel(error)
         if server and self._echo_speakers:
-            server.remove_echo_canceller()
+            server.echo.remove()
         self._echo_speakers = None
         warnings.extend(filter(None, [self._echo_problem]))
         return None

@@ -13,7 +13,7 @@ PROBE_TIMEOUT_S = 120
 
 @cache
 def cuda_problem() -> str | None:
-    """Why the PGD graph cannot run on CUDA here, or None if it can."""
+    """Why a graph cannot run on CUDA here, or None if it can."""
     command = [sys.executable, "-m", "streamsam.runtime.cuda"]
     try:
         probe = subprocess.run(command, capture_output=True, text=True, timeout=PROBE_TIMEOUT_S, check=False)
@@ -24,12 +24,16 @@ def cuda_problem() -> str | None:
     return (probe.stderr.strip().splitlines() or [f"starting CUDA crashed (status {probe.returncode})"])[-1]
 
 
+def require_cuda() -> None:
+    if problem := cuda_problem():
+        raise StreamSamError(f"cannot use CUDA: {problem}")
+
+
 def step_graph(model: Model, device: str, batch: int = 1) -> Graph:
     """The PGD step on `device`. One stream is faster on the CPU, so `auto` means the CPU."""
     if device != "cuda":
         return Graph(model, "step", batch)
-    if problem := cuda_problem():
-        raise StreamSamError(f"cannot use CUDA: {problem}")
+    require_cuda()
     return CudaGraph(model, "step", batch)
 
 

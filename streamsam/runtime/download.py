@@ -71,11 +71,11 @@ def hub_folder(
     return folders[0]
 
 
-def piper_voice(name: str, *, download: bool = True, into: Path | None = None) -> Path:
+def piper_voice(name: str, *, into: Path | None = None) -> Path:
     """The .onnx file of a voice such as en_US-ljspeech-medium. Its .onnx.json lies beside it."""
     locale, _, rest = name.partition("-")
     file = "/".join([locale.partition("_")[0], locale, *rest.split("-"), f"{name}.onnx"])
-    return hub_folder(PIPER_VOICES, (f"{file}.json", file), download=download, into=into) / file
+    return hub_folder(PIPER_VOICES, (f"{file}.json", file), into=into) / file
 
 
 def file_checksum(path: Path, algorithm: str = "sha256") -> str:

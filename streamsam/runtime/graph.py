@@ -18,22 +18,42 @@ _NUMPY_NAMES = {"float": "float32", "double": "float64"}  # ONNX spells the othe
 ort.disable_telemetry_events()  # for a program that imported ONNX Runtime before StreamSAM
 
 
-def _open(model: Model | Path, name: str, provider: Any) -> ort.InferenceSession:
+def open_session(
+    file: Path, content: bytes | None = None, *, on_gpu: bool = False, captured: bool = False
+) -> ort.InferenceSession:
+    """`content` is the file's, if it has been read. A `captured` graph is replayed, in fixed shapes."""
     options = ort.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # pool threads would spin while idle
     options.log_severity_level = 3
-    file = (model if isinstance(model, Path) else model.folder) / f"{name}.onnx"
-    source = file if isinstance(model, Path) else model.graphs[name]
+    provider: Any = "CPUExecutionProvider"
+    if on_gpu:
+        if CUDA not in ort.get_available_providers():
+            raise StreamSamError(
+                "the installed ONNX Runtime has no CUDA support. Replace it with: pip uninstall -y "
+                'onnxruntime onnxruntime-gpu && pip install "onnxruntime-gpu[cuda,cudnn]"'
+            )
+        ort.preload_dlls()
+        provider = (CUDA, {"enable_cuda_graph": str(int(captured)), "use_tf32": "0"})
     try:
-        return ort.InferenceSession(source, options, providers=[provider], enable_fallback=False)
+        source = file if content is None else content
+        session = ort.InferenceSession(source, options, providers=[provider], enable_fallback=False)
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise StreamSamError(f"cannot load {file}: {error}") from error
+    if on_gpu and CUDA not in session.get_providers():
+        raise StreamSamError("ONNX Runtime could not start CUDA; check the driver with nvidia-smi")
+    return session
+
+
+def _source(model: Model | Path, name: str) -> tuple[Path, bytes | None]:
+    if isinstance(model, Path):
+        return model / f"{name}.onnx", None
+    return model.folder / f"{name}.onnx", model.graphs[name]
 
 
 @lru_cache(maxsize=12)
 def cpu_session(model: Model | Path, name: str) -> ort.InferenceSession:
-    """The graph `name` of a model, or `name`.onnx in a folder. All streams share it, and so its weights."""
-    return _open(model, name, "CPUExecutionProvider")
+    """The graph `name` of a model, or a bundled `name`.onnx. All streams share it, and so its weights."""
+    return open_session(*_source(model, name))
 
 
 class Graph:
@@ -49,7 +69,7 @@ class Graph:
         self.inputs = [value.name for value in inputs]
         self._outputs = {value.name: value.name.removeprefix(CARRIED) for value in outputs}
         self._arrays = {
-            value.name: _zeros(value, batch)
+            value.name: zeros(value, batch)
             for value in inputs + outputs
             if not value.name.startswith(CARRIED)
         }
@@ -76,7 +96,7 @@ class Graph:
             self._session.run_with_iobinding(self._binding)
 
 
-def _zeros(value: Any, batch: int) -> NDArray[Any]:
+def zeros(value: Any, batch: int) -> NDArray[Any]:
     kind = value.type.removeprefix("tensor(").removesuffix(")")
     shape = [axis if isinstance(axis, int) else batch for axis in value.shape]
     return np.zeros(shape, _NUMPY_NAMES.get(kind, kind))
@@ -86,16 +106,7 @@ class CudaGraph(Graph):
     """The same on a GPU: captured once and replayed, with carried values staying there between runs."""
 
     def _open(self, model: Model | Path, name: str) -> ort.InferenceSession:
-        if CUDA not in ort.get_available_providers():
-            raise StreamSamError(
-                "the installed ONNX Runtime has no CUDA support. Replace it with: pip uninstall -y "
-                'onnxruntime onnxruntime-gpu && pip install "onnxruntime-gpu[cuda,cudnn]"'
-            )
-        ort.preload_dlls()
-        session = _open(model, name, (CUDA, {"enable_cuda_graph": "1", "use_tf32": "0"}))
-        if CUDA not in session.get_providers():
-            raise StreamSamError("ONNX Runtime could not start CUDA; check the driver with nvidia-smi")
-        return session
+        return open_session(*_source(model, name), on_gpu=True, captured=True)
 
     def _place(self, array: NDArray[Any]) -> ort.OrtValue:
         return ort.OrtValue.ortvalue_from_numpy(array, "cuda", 0)

@@ -1,7 +1,5 @@
 """A model folder: its metadata and its graphs. Loading one never runs code from it."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from dataclasses import dataclass
@@ -12,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from streamsam.errors import StreamSamError
+from streamsam.typed_text import parse_json
 
 FORMAT_VERSION = 1
 METADATA = "model.json"
@@ -58,7 +57,7 @@ def load_model(folder: str | Path | None = None) -> Model:
 
 @lru_cache(maxsize=4)
 def _load(folder: Path, _modified: tuple[int, ...]) -> Model:
-    metadata = json.loads((folder / METADATA).read_bytes())
+    metadata = parse_json((folder / METADATA).read_bytes())
     if metadata["version"] != FORMAT_VERSION:
         raise StreamSamError(
             f"the model in {folder} has version {metadata['version']}; this release reads {FORMAT_VERSION}"

@@ -1,21 +1,18 @@
 """A speaker's usual pitch and mean spectrum, and the moment when someone else takes over."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np
 
 from streamsam.calibration import ENVELOPE_POINTS, Calibration
 from streamsam.dsp import bands
-from streamsam.dsp.jit import kernel
 from streamsam.dsp.pitch import HIGHEST_HZ, LOWEST_HZ
 from streamsam.dsp.samples import SPEECH_RATE, Floats
 from streamsam.dsp.stft import FRAME_RATE, TINY
 
 ENVELOPE_HZ = bands.spaced(ENVELOPE_POINTS, 0, SPEECH_RATE / 2)
 ENVELOPE_CURVES = bands.curves(ENVELOPE_HZ)
-_STARTS, _WEIGHTS = bands.narrowed(bands.averages(ENVELOPE_CURVES))
+_ENVELOPE_MEANS = bands.averages(ENVELOPE_CURVES)
 
 CELLS_PER_SEMITONE = 2
 CELLS = round(12 * math.log2(HIGHEST_HZ / LOWEST_HZ) * CELLS_PER_SEMITONE) + 1
@@ -35,24 +32,13 @@ def semitones(pitch_hz: float, above_hz: float) -> float:
     return 12 * math.log2(pitch_hz / above_hz)
 
 
-@kernel
 def _count(counts: Floats, cell: float, keep: float) -> float:
     """Add a pitch to a fading histogram, and return the median cell."""
-    rest = 0.0
-    for index in range(len(counts)):
-        counts[index] = counts[index] * keep + (index == int(cell + 0.5))
-        rest += counts[index] / 2
-    for index in range(len(counts)):
-        if counts[index] >= rest:
-            return index - 0.5 + rest / counts[index]
-        rest -= counts[index]
-    return cell
-
-
-@kernel
-def _approach(mean: Floats, values: Floats, share: float) -> None:
-    for k in range(len(mean)):
-        mean[k] += share * (values[k] - mean[k])
+    counts *= keep
+    counts[int(cell + 0.5)] += 1
+    below = counts.cumsum()
+    index = int(below.searchsorted(half := below[-1] / 2))
+    return index + 0.5 - float((below[index] - half) / counts[index])
 
 
 def _cell(pitch_hz: float) -> float:
@@ -79,7 +65,7 @@ class Habits:
         self.frames = self.frames * keep + 1
         median = _count(self._counts, _cell(pitch_hz), keep)
         self.pitch_hz = LOWEST_HZ * 2 ** (median / CELLS_PER_SEMITONE / 12)
-        _approach(self.envelope_db, envelope_db, 1 / self.frames)
+        self.envelope_db += (envelope_db - self.envelope_db) / self.frames
 
     def calibration(self) -> Calibration | None:
         if self.frames < LEAST_VOICED_S * FRAME_RATE:
@@ -87,18 +73,11 @@ class Habits:
         return Calibration(self.pitch_hz, tuple(self.envelope_db.round(2).tolist()))
 
 
-@kernel
-def envelope_shape(envelope: Floats, out: Floats) -> None:
-    """Write the envelope in dB at `ENVELOPE_HZ`, less its mean."""
-    bands.weigh(envelope, _STARTS, _WEIGHTS, out)
-    largest = mean = 0.0
-    for k in range(len(out)):
-        largest = max(largest, out[k])
-    for k in range(len(out)):
-        out[k] = 10 / np.log(10) * np.log(np.float32(out[k] + 1e-7 * largest + TINY))
-        mean += out[k] / len(out)
-    for k in range(len(out)):
-        out[k] -= mean
+def envelope_shape(envelope: Floats) -> Floats:
+    """The envelope in dB at `ENVELOPE_HZ`, less its mean."""
+    means = _ENVELOPE_MEANS @ envelope
+    levels_db = 10 * np.log10(means + (1e-7 * means.max() + TINY))
+    return levels_db - levels_db.sum() / ENVELOPE_POINTS
 
 
 class Follower:

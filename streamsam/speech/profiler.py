@@ -6,14 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from streamsam.dsp import bands
-from streamsam.dsp.intake import Intake, pieces
-from streamsam.dsp.jit import kernel
-from streamsam.dsp.samples import Floats
+from streamsam.dsp.samples import Floats, check_sample_rate
 from streamsam.dsp.stft import STRIDE, Slider
+from streamsam.dsp.streaming.intake import Intake, pieces
 from streamsam.errors import StreamSamError
 from streamsam.runtime.graph import Graph
 from streamsam.runtime.model import Model, load_model
-from streamsam.settings import check_sample_rate
 
 Reading = dict[str, dict[str, float]]
 
@@ -31,13 +29,11 @@ def listen_graph(model: Model, states: int = 1) -> Graph:
     return graph
 
 
-@kernel
 def remember(mean: Floats, evidence: float, logits: Floats, level_db: float) -> float:
     """A profiler's answer is the `mean` of its frames' logits, by loudness. Returns the weights' sum."""
     weight = bands.loudness(level_db)
     if weight:
-        for c in range(len(mean)):
-            mean[c] += weight / (evidence + weight) * (logits[c] - mean[c])
+        mean += weight / (evidence + weight) * (logits - mean)
     return evidence + weight
 
 

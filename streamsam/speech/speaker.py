@@ -2,13 +2,10 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
-from streamsam.calibration import ENVELOPE_POINTS, Calibration
-from streamsam.dsp.intake import Intake, pieces
-from streamsam.dsp.samples import Floats
+from streamsam.calibration import Calibration
+from streamsam.dsp.samples import Floats, check_sample_rate
 from streamsam.dsp.stft import FRAME_RATE
-from streamsam.settings import check_sample_rate
+from streamsam.dsp.streaming.intake import Intake, pieces
 from streamsam.speech.analysis import Analysis
 from streamsam.speech.habits import LEAST_VOICED_S, MEMORY, Accumulator, Follower, Habits, envelope_shape
 from streamsam.speech.speech_check import SpeechCheck, VoicedFrame
@@ -63,8 +60,7 @@ class Speaker:
             self._start()
         voiced = None
         if is_voice:
-            voiced = VoicedFrame(frame.pitch_hz, np.empty(ENVELOPE_POINTS))
-            envelope_shape(frame.envelope, voiced.shape_db)
+            voiced = VoicedFrame(frame.pitch_hz, envelope_shape(frame.envelope))
             self._voiced.add(voiced.pitch_hz, voiced.shape_db)
         if judged := self._check.push(frame, voiced):
             self._judged_frames += 1

@@ -2,22 +2,22 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from joblib import Parallel, delayed
 from torch import Tensor
 from torch.nn import functional as F
 from tqdm import tqdm
 
-from streamsam.corpora.corpus import Clip
+from streamsam.corpora.clip import Clip
 from streamsam.dsp.samples import SPEECH_RATE, Samples
 from streamsam.dsp.stft import HOP
 from streamsam.errors import StreamSamError
-from streamsam.files.decode import open_audio
-from streamsam.files.opus import through_opus
+from streamsam.media.decode import open_audio
+from streamsam.media.opus import through_opus
 from streamsam.runtime.model import head_spans
 
 CLIP_SECONDS = 10  # of each clip, at most
@@ -27,15 +27,20 @@ UNKNOWN = -1
 Heads = dict[str, tuple[str, ...]]
 
 
+def read_start(path: Path, sample_rate: int, seconds: int) -> Samples:
+    """The first `seconds`, in mono. The rest is not decoded."""
+    blocks, length = [np.zeros(0, np.float32)], 0
+    with open_audio(path) as audio:
+        for block in audio.blocks(sample_rate):
+            blocks.append(block.mean(axis=1))
+            if (length := length + len(block)) >= seconds * sample_rate:
+                break
+    return np.concatenate(blocks)[: seconds * sample_rate]
+
+
 def load(clip: Clip) -> Samples:
     """The clip's start, peaking at 0.5."""
-    blocks, length = [], 0
-    with open_audio(clip.path) as audio:
-        for block in audio.blocks(SPEECH_RATE):
-            blocks.append(block.mean(axis=1))
-            if (length := length + len(block)) >= CLIP_SECONDS * SPEECH_RATE:
-                break
-    sound = np.concatenate(blocks)[: CLIP_SECONDS * SPEECH_RATE]
+    sound = read_start(clip.path, SPEECH_RATE, CLIP_SECONDS)
     if not sound.any():
         raise StreamSamError(f"{clip.path} holds only silence; take it out of the corpus")
     return sound * (0.5 / np.abs(sound).max())
@@ -44,19 +49,14 @@ def load(clip: Clip) -> Samples:
 def with_codec(clip: Clip, number: int) -> np.ndarray:
     """(2, samples): the clip, and the same after Opus at 10 to 30 kb/s."""
     sound = load(clip)
-    return np.stack([sound, through_opus(sound, SPEECH_RATE, 10_000 + number % 11 * 2_000)]).astype(
-        np.float16
-    )
+    coded = through_opus(sound, SPEECH_RATE, 10_000 + number % 11 * 2_000)
+    return np.stack([sound, coded]).astype(np.float16)
 
 
 def prepare(work: Callable[[Any, int], Any], clips: Sequence[Any], jobs: int, title: str) -> list[Any]:
     """`work(clip, number)` for every clip."""
-    if jobs == 1:
-        return list(tqdm(map(work, clips, range(len(clips))), title, len(clips), disable=None))
-    with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
-        return list(
-            tqdm(pool.map(work, clips, range(len(clips)), chunksize=16), title, len(clips), disable=None)
-        )
+    results = Parallel(jobs, return_as="generator")(map(delayed(work), clips, range(len(clips))))
+    return list(tqdm(results, title, len(clips), disable=None))
 
 
 def label_indices(clips: Sequence[Clip], heads: Heads) -> np.ndarray:

@@ -16,9 +16,9 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from streamsam.dsp.bands import BANDS
 from streamsam.runtime.graph import CARRIED
 from streamsam.runtime.model import FILTER_GRAPH, METADATA
-from streamsam.training.attack import GAINS, Step
-from streamsam.training.filter import FilterNet
-from streamsam.training.profiler import FrameByFrame, ProfilerNet
+from streamsam.training.filter.network import FilterNet
+from streamsam.training.profiler.attack import GAINS, Step
+from streamsam.training.profiler.network import FrameByFrame, ProfilerNet
 
 EXAMPLE_BATCH = 7  # no layer has this size, so the batch axis cannot be taken for another
 
@@ -54,7 +54,8 @@ def to_onnx(
     assert program is not None
     model = program.model_proto
     graph = model.graph
-    for item in (graph, *graph.node, *graph.value_info, *graph.input, *graph.output, *graph.initializer):
+    items: list[Any] = [graph, *graph.node, *graph.value_info, *graph.input, *graph.output]
+    for item in (*items, *graph.initializer):
         del item.metadata_props[:]  # stack traces, with the paths of whoever exported
     return model
 

@@ -1,6 +1,5 @@
 """The training loop that all networks share: schedule, progress, and a checkpoint to resume from."""
 
-import pickle
 import sys
 import time
 from collections.abc import Callable
@@ -10,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from streamsam.drafts import drafting
 from streamsam.errors import StreamSamError
+from streamsam.training.checkpoint import read_checkpoint, write_checkpoint
 
 CHECKPOINT_VERSION = 1
 SAVE_EVERY_S = 20.0
@@ -26,11 +25,8 @@ def fit(
     optimiser = torch.optim.AdamW(learned, rate, weight_decay=decay, fused=True)
     done = 0
     if checkpoint.exists():
-        try:
-            saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
-        except (pickle.UnpicklingError, RuntimeError, EOFError, OSError) as error:
-            raise StreamSamError(f"{checkpoint} is damaged; delete it to train that part again") from error
-        if (saved["version"], saved["recipe"], saved["steps"]) != (CHECKPOINT_VERSION, recipe, steps):
+        saved = read_checkpoint(checkpoint, CHECKPOINT_VERSION)
+        if (saved["recipe"], saved["steps"]) != (recipe, steps):
             raise StreamSamError(f"{checkpoint} is from other data or options; choose another --out folder")
         net.load_state_dict(saved["net"])
         optimiser.load_state_dict(saved["optimiser"])
@@ -50,10 +46,8 @@ def fit(
         if step + 1 == steps or time.monotonic() - saved_at > SAVE_EVERY_S:
             if not all(part.isfinite() for part in parts.values()):
                 raise StreamSamError(f"training diverged at step {step + 1}; try another --seed")
-            state = {"version": CHECKPOINT_VERSION, "recipe": recipe, "steps": steps, "done": step + 1}
-            checkpoint.parent.mkdir(parents=True, exist_ok=True)
-            with drafting(checkpoint, overwrite=True) as draft, draft.open("wb") as file:
-                torch.save(state | {"net": net.state_dict(), "optimiser": optimiser.state_dict()}, file)
+            state = {"done": step + 1, "net": net.state_dict(), "optimiser": optimiser.state_dict()}
+            write_checkpoint(checkpoint, CHECKPOINT_VERSION, recipe=recipe, steps=steps, **state)
             saved_at = time.monotonic()
             summary = ", ".join(f"{name} {part:.3f}" for name, part in shown.items())
             tqdm.write(f"{checkpoint.stem} {step + 1}/{steps}: {summary}", file=sys.stderr)

@@ -3,7 +3,6 @@
 import hashlib
 import random
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
@@ -13,19 +12,20 @@ from typing import Any
 import numpy as np
 import torch
 
-from streamsam.corpora.corpus import Clip, read_corpus, with_splits
+from streamsam.corpora.clip import Clip
+from streamsam.corpora.corpus import read_corpus, with_splits
 from streamsam.dsp.samples import SPEECH_RATE
+from streamsam.engines.preset import IDENTITY
 from streamsam.errors import SettingsError, StreamSamError
 from streamsam.runtime.model import BUNDLED, FORMAT_VERSION, METADATA, load_model
-from streamsam.settings import IDENTITY
 from streamsam.speech.speaker import calibrate
 from streamsam.training.bank import Bank, Heads, load, prepare, with_codec
 from streamsam.training.export import export_filter, export_profiler, write_metadata
-from streamsam.training.filter_data import in_drawn_voices, make_crops
+from streamsam.training.filter.data import in_drawn_voices, make_crops
+from streamsam.training.filter.train import train_filter
 from streamsam.training.precision import choose_device
+from streamsam.training.profiler.train import train_profiler
 from streamsam.training.teachers import Teachers, fit_probes, logits_by_clip
-from streamsam.training.train_filter import train_filter
-from streamsam.training.train_profiler import train_profiler
 
 MAX_CLASSES = 32
 MAX_CLIPS = 40_000  # up to 10 s of each is held in memory, twice: 0.64 MB a clip
@@ -56,7 +56,7 @@ def find_heads(clips: Sequence[Clip], wanted: Sequence[str]) -> Heads:
             )
         if name == IDENTITY or {",", "="} & set(name):
             raise SettingsError(f"a head cannot be called {name!r}; rename that column")
-        classes = sorted(Counter(clip.labels[name] for clip in clips if name in clip.labels))
+        classes = sorted({clip.labels[name] for clip in clips if name in clip.labels})
         if not 2 <= len(classes) <= MAX_CLASSES:
             raise SettingsError(
                 f"{name!r} has {len(classes)} different value(s) among the training clips, and a head takes "

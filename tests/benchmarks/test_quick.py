@@ -6,9 +6,9 @@ import json
 import pytest
 import soundfile
 
-from benchmarks import latency, protection, revoice, smsr, startup, wer
+from benchmarks import identity_cues, latency, protection, revoice, smsr, startup, wer
 from streamsam.errors import StreamSamError
-from streamsam.evaluation.models import whisper_folder
+from streamsam.evaluation.judges.models import whisper_folder
 from streamsam.evaluation.options import Options
 from tests.toy_preset import toy_preset
 from tests.voices import sample, vowels
@@ -55,8 +55,8 @@ def test_latency(quick, capsys):
 
 def test_startup(quick, capsys):
     result = quick(startup)
-    assert set(result["starts"]["revoice"]) == {"first", "later"}
-    assert {"streamsam", "numpy", "llvmlite"} <= set(result["megabytes"])
+    assert set(result["starts"]["revoice"]) == {"wall_s", "cpu_s"}
+    assert {"streamsam", "numpy", "cffi"} <= set(result["megabytes"])  # cffi is needed only by what we need
     assert "torch" not in result["megabytes"]
     assert "in all" in capsys.readouterr().out
 
@@ -98,7 +98,18 @@ def test_revoice(quick, corpus, capsys):
     assert all(row["aware"] for row in whole["attributes"])
     assert all(row["retrained"] for row in whole["identity"])
     assert len(whole["fingerprint"]["levels_db"]) > 10
-    assert "Not measured: words, Common Voice" in capsys.readouterr().out
+    assert "Not measured: words, English recorded at home" in capsys.readouterr().out
+
+
+def test_identity_cues(quick, corpus, capsys):
+    manifest = corpus / "training.csv"
+    rows = [f"{speaker}-{clip}.wav,train,{speaker}" for speaker in range(8) for clip in range(2)]
+    manifest.write_text("\n".join(["path,split,speaker", *rows]))
+    with toy_preset():
+        result = quick(identity_cues, "--corpus", manifest, "--preset", "toy", "--only", "Loudness alone")
+    assert result["speakers"] == {"taught": 6, "scored": 2}
+    assert [0 <= rate["eer"] <= 1 for rate in result["cues"]["Loudness alone"].values()] == [True, True]
+    assert "Loudness alone" in capsys.readouterr().out
 
 
 def test_wer(quick, tmp_path, capsys):

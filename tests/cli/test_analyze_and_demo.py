@@ -48,7 +48,7 @@ def test_the_demo_writes_a_masked_file_and_a_page_and_replaces_neither(tmp_path,
     monkeypatch.setenv("STREAMSAM_MODELS", str(tmp_path / "<empty>"))
     (tmp_path / "streamsam-demo-2.html").write_text("mine")
     (tmp_path / "streamsam-demo.wav").write_text("mine")
-    assert main(["demo", "--as", "gender=male"]) == 0
+    assert main(["demo", "--preset", "strong", "--as", "gender=male"]) == 0
     words = next(line for line in capsys.readouterr().out.splitlines() if line.startswith("gender")).split()
     assert (words[2], words[4]) == ("female", "male")
     assert (tmp_path / "streamsam-demo.wav").read_text() == "mine"

@@ -2,20 +2,20 @@
 
 import csv
 import tracemalloc
-from collections import Counter
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamsam.corpora.corpus import Clip, read_corpus, with_splits
+from streamsam.corpora.clip import Clip
+from streamsam.corpora.corpus import read_corpus, with_splits
 from streamsam.corpora.labels import clean_labels
 from streamsam.errors import StreamSamError
-from streamsam.files.decode import read_mono
 from tests.files.helpers import write
 
-LAYOUTS = Path(__file__).parents[3] / "shared" / "layouts"
+INDIA = "India and South Asia (India, Pakistan, Sri Lanka)"
+LATER_COLUMNS = "up_votes down_votes age gender accents variant locale segment"  # of Common Voice
 HEADER = "path,speaker,split,age,home town,seconds,text"
 ROW = 'clips/é 1.wav,Zoë,valid,34.5,Leeds,1.5,"Well; ""yes"", then"'
 
@@ -109,22 +109,26 @@ def test_ages_become_bands(cell, label):
 
 @pytest.mark.parametrize("start", ["", "en", "en/validated.tsv"])
 @pytest.mark.parametrize(
-    ("column", "female", "india"),
+    ("columns", "female", "india"),
     [
-        ("accent", "female", "indian"),
-        ("accents", "female_feminine", "India and South Asia (India, Pakistan, Sri Lanka)"),
+        ("sentence up_votes down_votes age gender accent", "female", "indian"),
+        (f"sentence {LATER_COLUMNS}", "female", INDIA),
+        (f"sentence_id sentence sentence_domain {LATER_COLUMNS}", "female_feminine", INDIA),
     ],
+    ids=["early", "2023", "18"],
 )
-def test_common_voice_of_any_release(tmp_path, start, column, female, india):
+def test_common_voice_of_any_release(tmp_path, start, columns, female, india):
+    header = ["client_id", "path", *columns.split()]
+    named = ["client_id", "path", "sentence", "age", "gender", "accent" if "accent" in header else "accents"]
     rows = [
-        ["client_id", "path", "sentence", "up_votes", "age", "gender", column],
-        ["c1", "1.mp3", '"Half a quotation, she said', "2", "fourties", female, f"Lisp,{india}"],
-        ["c2", "2.mp3", 'A "word" too', "2", "", "other", "England English,Canadian English"],
+        ["c1", "1.mp3", '"Half a quotation, she said', "fourties", female, f"Lisp,{india}"],
+        ["c2", "2.mp3", 'A "word" too', "", "other", "England English,Canadian English"],
     ]
-    put(tmp_path / "en/validated.tsv", "".join("\t".join(row) + "\n" for row in rows))
+    filled = [[row[named.index(name)] if name in named else "" for name in header] for row in rows]
+    put(tmp_path / "en/validated.tsv", "".join("\t".join(row) + "\n" for row in [header, *filled]))
     (tmp_path / "en/clips").mkdir()
     first, second = read_corpus(tmp_path / start)
-    assert (first.path, first.speaker, first.text) == (tmp_path / "en/clips/1.mp3", "c1", rows[1][2])
+    assert (first.path, first.speaker, first.text) == (tmp_path / "en/clips/1.mp3", "c1", rows[0][2])
     assert first.labels == {"gender": "female", "age": "adult", "accent": "india"}
     assert (second.text, second.labels) == ('A "word" too', {})
 
@@ -136,21 +140,6 @@ def test_librispeech(tmp_path, start):
     [clip] = read_corpus(tmp_path / start)
     assert (clip.path, clip.speaker, clip.text) == (chapter / "7-9-0001.flac", "7", "GOOD DAY")
     assert clip.labels == {"gender": "male"}
-
-
-@pytest.mark.skipif(not LAYOUTS.exists(), reason="needs the corpus samples in ../shared/layouts")
-@pytest.mark.parametrize(
-    ("name", "genders"),
-    [
-        ("common-voice-18", {"female": 3, "male": 4, None: 5}),
-        ("common-voice-2023", {"female": 3, "male": 8, None: 1}),
-        ("LibriSpeech", {"female": 4, "male": 4}),
-    ],
-)
-def test_real_releases(name, genders):
-    clips = read_corpus(LAYOUTS / name)
-    assert Counter(clip.labels.get("gender") for clip in clips) == genders
-    assert all(clip.text and len(read_mono(clip.path)) > 16000 for clip in clips)
 
 
 @given(st.integers(3, 60), st.integers(0, 99))

@@ -6,11 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal
 
-from streamsam.dsp import bands
 from streamsam.dsp.limiter import CEILING, LOOK_AHEAD, Limiter
 from streamsam.dsp.pitch import PitchTracker
 from streamsam.dsp.resample import Resampler, least_delay_s
-from streamsam.dsp.stft import BINS, HOP, Slider
+from streamsam.dsp.stft import HOP, Slider
 from streamsam.engines.spectral.stream import Stream
 from tests.voices import sample, vowels
 
@@ -70,14 +69,8 @@ def test_the_pitch_is_found(pitch_hz):
     assert np.mean(abs(voiced / pitch_hz - 1) < 0.1) > 0.9
 
 
-@given(st.integers(0, 99))
-def test_the_fast_band_kernels_equal_their_matrices(seed):
-    rng, points = np.random.default_rng(seed), bands.gain_points(9)
-    power, gains, levels = rng.random(BINS) ** 8, rng.normal(size=9), np.zeros(bands.BANDS)
-    bands.measure(power, levels)
-    assert np.allclose(
-        levels, 10 * np.log10(bands.MEL @ power + bands.BAND_FLOOR * bands.total(power)), atol=1e-4
-    )
-    assert np.allclose(
-        [bands.between(gains, place) for place in bands.places(points)], gains @ bands.curves(points)
-    )
+@pytest.mark.parametrize("offset", [0.0, 0.3, -0.9])
+def test_a_steady_offset_has_no_pitch(offset):
+    tracker = PitchTracker()
+    found = [tracker.push(np.full(4 * HOP, offset)) for _ in range(20)]
+    assert found[10:] == [0.0] * 10

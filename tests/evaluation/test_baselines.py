@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from benchmarks import baselines
+from benchmarks.support import baselines
 from streamsam.evaluation.api import evaluate
-from streamsam.evaluation.pitch import log_median_pitch
+from streamsam.evaluation.judges.pitch import log_median_pitch
 from tests.voices import vowels
 
 pytestmark = pytest.mark.slow

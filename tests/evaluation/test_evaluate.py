@@ -1,7 +1,6 @@
 import json
 import pickle
 import shutil
-import sqlite3
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,9 +12,9 @@ import soundfile
 from streamsam.corpora.corpus import read_corpus
 from streamsam.errors import SettingsError, StreamSamError
 from streamsam.evaluation.api import Folder, Function, Masking, Options, evaluate
-from streamsam.evaluation.page import as_html
-from streamsam.evaluation.tables import as_text, verdict
-from streamsam.evaluation.takes import Take
+from streamsam.evaluation.material.planning import Take
+from streamsam.evaluation.report.page import as_html
+from streamsam.evaluation.report.tables import as_text, verdict
 from streamsam.files.api import mask_array
 from streamsam.settings import Settings
 from tests.toy_preset import toy_preset
@@ -104,9 +103,11 @@ def test_each_take_is_treated_once_with_its_own_seed_and_then_cached(corpus, opt
     assert len(seeds) == 48
     evaluate(corpus, noting, replace(chosen, seed=1, channels=("plain",)))
     assert len(set(seeds)) == 96
-    (largest,) = sqlite3.connect(tmp_path / "arrays.sqlite").execute("SELECT max(length(data)) FROM arrays")
-    assert largest[0] < 4000  # no audio
-    assert [path.name for path in tmp_path.iterdir()] == ["arrays.sqlite"]
+    assert max(file.stat().st_size for file in tmp_path.rglob("*.npy")) < 4000  # no audio
+    assert (tmp_path / "arrays").stat().st_mode & 0o077 == 0
+    for file in tmp_path.rglob("*.npy"):
+        file.write_bytes(file.read_bytes()[: int(file.name[0], 16) * 8])  # as a kill may leave them
+    assert evaluate(corpus, noting, chosen) | {"seconds": 0} == first | {"seconds": 0}
 
 
 def test_workers_give_the_same_figures(corpus, options, tmp_path):
@@ -134,9 +135,11 @@ def test_a_folder_is_cached_by_content_and_must_hold_the_scored_clips(corpus, op
 
 
 def test_settings_mask_a_clip_as_a_file_is_masked(corpus):
-    treatment = pickle.loads(pickle.dumps(Masking(Settings())))
+    treatment = pickle.loads(pickle.dumps(Masking(Settings(preset="strong"))))
     take, samples = Take("clip", (read_corpus(corpus)[0],)), vowels(1.0)
-    assert np.array_equal(treatment.apply(take, samples, 7), mask_array(samples, 16000, seed=7))
+    assert np.array_equal(
+        treatment.apply(take, samples, 7), mask_array(samples, 16000, preset="strong", seed=7)
+    )
     cold = treatment.apply(replace(take, kind="start"), samples, 7)
     assert cold.shape == samples.shape
     assert not np.array_equal(cold, treatment.apply(take, samples, 7))
@@ -146,7 +149,7 @@ def test_asking_for_the_other_gender_inverts_the_pitch_judge(corpus, options):
     chosen = options(
         views="clips,start", measures="attributes,profiler,quality", aware=False, clips_per_speaker=1
     )
-    result = evaluate(corpus, Masking(Settings(), other_class=("gender",)), chosen)
+    result = evaluate(corpus, Masking(Settings(preset="strong"), other_class=("gender",)), chosen)
     by_view = {row["view"]: row["unaware"]["auc"] for row in rows(result)}
     assert set(by_view) == {"clips", "start-cold", "start-calibrated"}
     assert max(by_view["clips"], by_view["start-calibrated"]) < 0.2
@@ -213,7 +216,9 @@ def test_the_cache_follows_the_engines_sound_and_not_its_rounding(corpus, option
 
         engines = set()
         monkeypatch.setattr(kind, "process", scaled)
-        chosen = options(cache=tmp_path, speakers=4, fit_speakers=4, clips_per_speaker=1)
+        chosen = options(
+            cache=tmp_path, speakers=4, fit_speakers=4, clips_per_speaker=1, voices_per_speaker=1
+        )
         evaluate(corpus, Masking(Settings(preset="toy")), chosen)
         return len(engines) - 2  # those two take the fingerprint
 
@@ -237,7 +242,7 @@ def test_speakers_whose_voice_contradicts_their_label_are_left_out(corpus, optio
 
 
 def test_without_pesq_the_rest_is_measured_and_a_note_says_why(corpus, options, monkeypatch):
-    for module in ("extractors", "quality", "sound"):
+    for module in ("judges.extractors", "judges.pesq_stoi", "measures.sound_quality"):
         monkeypatch.setattr(
             f"streamsam.evaluation.{module}.find_spec", lambda x: None if x == "pesq" else find_spec(x)
         )
@@ -258,6 +263,20 @@ def test_emotion_gets_its_unweighted_average_recall(corpus, options):
     (row,) = rows(result, "emotion")
     assert [row[side]["uar"]["value"] for side in ("clean", "unaware", "aware")] == [1, 0, 1]
     assert "Unweighted average recall" in as_text(result)
+
+
+def test_a_speaker_with_few_clips_is_scored_in_several_voices(corpus, options):
+    def segments(settings):
+        chosen = options(speakers=4, fit_speakers=4, clips_per_speaker=1, aware=False)
+        return rows(evaluate(corpus, Masking(settings), chosen))[0]["segments"]
+
+    assert [segments(Settings(preset="strong", seed=seed)) for seed in (None, 1)] == [12, 4]
+
+
+def test_the_report_starts_with_the_verdicts(corpus, options):
+    lines = as_text(evaluate(corpus, COPY, options())).splitlines()
+    assert lines[3] == "Verdicts"
+    assert any(line.split()[:3] == ["gender", "Barely", "hidden."] for line in lines)
 
 
 def test_a_released_result_still_makes_a_report():

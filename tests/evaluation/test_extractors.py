@@ -9,14 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal
 
-from streamsam.corpora.corpus import Clip
+from streamsam.corpora.clip import Clip
 from streamsam.errors import StreamSamError
-from streamsam.evaluation import models, surroundings
 from streamsam.evaluation.api import Function, evaluate
-from streamsam.evaluation.channels import transmit
-from streamsam.evaluation.extractors import dnsmos_extractor, feature_extractor
-from streamsam.evaluation.pitch import log_median_pitch
-from streamsam.evaluation.prosody import prosody_features
+from streamsam.evaluation.judges import models
+from streamsam.evaluation.judges.extractors import dnsmos_extractor, feature_extractor
+from streamsam.evaluation.judges.pitch import log_median_pitch
+from streamsam.evaluation.judges.prosody import prosody_features
+from streamsam.evaluation.material import surroundings
+from streamsam.evaluation.material.channels import transmit
 from tests.voices import sample, vowels
 
 
@@ -112,7 +113,7 @@ def test_nothing_is_downloaded_unasked(options, monkeypatch):
 
 @pytest.mark.slow
 def test_wer_rises_when_the_words_are_lost(options, tmp_path):
-    from streamsam.evaluation.recogniser import transcribe
+    from streamsam.evaluation.judges.recogniser import transcribe
 
     chosen = options(measures="wer", whisper="tiny", download=True)
     Path(chosen.cache).mkdir(exist_ok=True)
@@ -161,7 +162,7 @@ def test_prosody_is_finite_for_any_sound(length, level):
 
 @pytest.mark.slow
 def test_undoing_a_shift_tries_each_likely_pitch():
-    from streamsam.evaluation import unshift
+    from streamsam.evaluation.judges import unshift
 
     pitches = [np.exp(log_median_pitch(x)[0]) for x in unshift.candidates(vowels(1.0, pitch_hz=160))]
     assert pitches == pytest.approx(unshift.CANDIDATES_HZ, rel=0.05)

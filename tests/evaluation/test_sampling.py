@@ -5,13 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamsam.corpora.corpus import Clip, read_corpus
+from streamsam.corpora.clip import Clip
+from streamsam.corpora.corpus import read_corpus
 from streamsam.errors import StreamSamError
+from streamsam.evaluation.material.assembly import TURN_SAMPLES, stage
+from streamsam.evaluation.material.planning import SCENES, Planner
+from streamsam.evaluation.material.sampling import divide, draw_voices, voice
+from streamsam.evaluation.measures.word_errors import WINDOW_SECONDS, pack
 from streamsam.evaluation.options import Options
-from streamsam.evaluation.sampling import divide, draw_voices, voice
-from streamsam.evaluation.staging import TURN_SAMPLES, stage
-from streamsam.evaluation.takes import SCENES, Planner
-from streamsam.evaluation.words import WINDOW_SECONDS, pack
 
 seeds = st.integers(0, 10_000)
 
@@ -72,7 +73,7 @@ def test_identity_is_of_any_corpus_but_common_voice_and_enrols_other_speech(scen
 
 
 def test_a_long_call_is_masked_once_for_attributes_and_identity():
-    planner = Planner([], [clip(n, "ann", gender="female") for n in range(8)], Options())
+    planner = Planner([], [clip(n, "ann", gender="female") for n in range(16)], Options())
     assert planner.scored_takes(SCENES["call-whole"]) == planner.identity_takes(SCENES["call-whole"])[1]
 
 
@@ -116,3 +117,11 @@ def test_a_call_repeats_short_speech_and_is_sampled_early_and_late(corpus):
     assert len(staged.samples) == 60 * 16000
     assert starts[0] < 10 < 47 < starts[-1] <= 57
     assert staged.samples[-16000:].std() > 0.01
+
+
+@pytest.mark.parametrize("scene", ["clips", "call-excerpts", "call-whole", "hard"])
+def test_no_speaker_is_judged_by_the_luck_of_one_drawn_voice(scene):
+    clips = [clip(0, "ann", gender="female"), clip(1, "bob", gender="male")]
+    takes = Planner([], clips, Options(), varies=True).scored_takes(SCENES[scene])
+    for speaker in ("ann", "bob"):
+        assert len({take.seed(0) for take in takes if take.clips[0].speaker == speaker}) == 3

@@ -5,16 +5,16 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from streamsam.evaluation import statistics
-from streamsam.evaluation.probes import (
+from streamsam.evaluation.judges.probes import (
     contrast,
     fit_probe,
     kernel_classifier,
     linear_classifier,
     probe_scores,
 )
-from streamsam.evaluation.profiling import selective_changes
-from streamsam.evaluation.verification import Lessons, similarity
+from streamsam.evaluation.judges.verification import Lessons, similarity
+from streamsam.evaluation.measures import statistics
+from streamsam.evaluation.measures.profiler import selective_changes
 
 seeds = st.integers(0, 10_000)
 

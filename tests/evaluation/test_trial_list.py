@@ -78,6 +78,55 @@ def test_the_report_has_each_gender_and_attacker_and_every_score(kaldi, tmp_path
     assert men["unaware"]["eer"] == pytest.approx((1 - hits + alarms)[crossing] / 2, abs=0.02)
 
 
+@pytest.fixture
+def challenge(kaldi, tmp_path):
+    """The same speakers in the challenge's folders, whose paths start from the folder above `data`."""
+    lists = {file.name: list(filter(None, file.read_text().splitlines())) for file in kaldi.iterdir()}
+    tried = {line.split()[1] for line in lists["trials"]}
+    parts = {
+        "libri_dev_enrolls": set(lists["enrolls"]),
+        "libri_dev_trials_f": {name for name in tried if int(name[1:-2]) % 2},
+        "libri_dev_trials_m": {name for name in tried if not int(name[1:-2]) % 2},
+    }
+    parts["train"] = {line.split()[0] for line in lists["utt2spk"]}.difference(*parts.values())
+    for part, names in parts.items():
+        (kaldi / part).mkdir()
+        (kaldi / f"{part}_anon" / "wav").mkdir(parents=True)
+        own = {
+            "wav.scp": [f"{name} masked/wav/{name}.wav" for name in sorted(names)],
+            "utt2spk": [line for line in lists["utt2spk"] if line.split()[0] in names],
+            "spk2gender": lists["spk2gender"],
+            "trials": [line for line in lists["trials"] if line.split()[1] in names],
+        }
+        for name, lines in own.items():
+            if lines:
+                (kaldi / part / name).write_text("\n".join(lines))
+        for name in names:
+            shutil.copy(tmp_path / "masked" / "wav" / f"{name}.wav", kaldi / f"{part}_anon" / "wav")
+    return kaldi
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["libri_dev", "libri_dev_enrolls", "libri_dev_trials_m/"])
+def test_the_challenges_three_folders_give_the_figures_of_one(challenge, tmp_path, name):
+    def trials(*arguments):
+        assert main(["evaluate", *arguments, *FLAGS, "--judges", "mfcc"]) == 0
+        return json.loads((tmp_path / "report" / "result.json").read_text())["trials"]
+
+    one = trials("data", "--masked", "masked")
+    three = trials(f"data/{name}", "--masked", "data/libri_dev_enrolls_anon", "--fit-on", "data/train")
+    assert [(row["gender"], row["target_trials"], row["clean"]) for row in three] == [
+        (row["gender"], 6, row["clean"]) for row in one
+    ]
+    assert len(three) == 2 and all(row["retrained"] for row in three)
+
+
+def test_a_data_set_without_its_enrolments_is_refused(challenge, capsys):
+    shutil.rmtree(challenge / "libri_dev_enrolls")
+    assert main(["evaluate", "data/libri_dev", *FLAGS]) == 1
+    assert "needs libri_dev_enrolls" in capsys.readouterr().err
+
+
 @pytest.mark.slow
 def test_a_file_that_is_no_verifier_is_refused_with_what_is_needed(kaldi, tmp_path, capsys):
     for file in (kaldi / "trials", save_verifier(tmp_path / "frames.onnx", pooled=False)):

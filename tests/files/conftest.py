@@ -2,6 +2,7 @@
 
 import pytest
 
+from streamsam.driver import Driver
 from tests.files.helpers import Inverter
 
 
@@ -13,12 +14,12 @@ def state(tmp_path, monkeypatch):
 
 @pytest.fixture
 def engines(monkeypatch):
-    """Puts Inverters in the Masker's place, and lists those that were made."""
+    """Puts Inverters in the engines' place, and lists those that were made."""
     made = []
 
-    def make_engine(*args):
-        made.append(Inverter(*args))
-        return made[-1]
+    def add(driver, settings, preview=()):
+        made.append(Inverter(settings, driver.sample_rate, preview))
+        return driver.adopt(made[-1])
 
-    monkeypatch.setattr("streamsam.files.channels.make_engine", make_engine)
+    monkeypatch.setattr(Driver, "add", add)
     return made

@@ -11,10 +11,11 @@ import numpy as np
 import psutil
 import soundfile
 
-from streamsam.files.decode import open_audio
+from streamsam.media.decode import open_audio
 from tests.voices import vowels
 
 PATIENCE_SECONDS = 120
+SOUND_OPTIONS = {"aac": {"aac_coder": "fast"}}  # the other coders can hang
 
 
 class Inverter:
@@ -33,6 +34,9 @@ class Inverter:
 
     def flush(self):
         return self.inside
+
+    def close(self):
+        pass
 
 
 def speech(seconds=1.0, rate=16000, channels=1, seed=0):
@@ -54,15 +58,15 @@ def write_container(path, samples, codec, *, rate=48000, tag=None, picture=None,
     The sound is repeated at each of `starts`, in seconds.
     """
     with av.open(str(path), "w", options=options) as container:
-        sound = container.add_stream(codec, rate=rate, layout="mono")
+        sound = container.add_stream(codec, rate, SOUND_OPTIONS.get(codec), layout="mono")
         if tag:
             container.metadata.update(title=tag, artist=tag, comment=tag)
             sound.metadata["title"] = tag
         if picture:
             video = container.add_stream("mpeg4" if picture == "video" else "png", rate=5)
-            video.width = video.height = 32
+            video.codec_context.width = video.codec_context.height = 32
             if picture == "cover":
-                video.pix_fmt, video.disposition = "rgb24", av.stream.Disposition.attached_pic
+                video.codec_context.pix_fmt, video.disposition = "rgb24", av.stream.Disposition.attached_pic
             for _ in range(20 if picture == "video" else 1):
                 container.mux(video.encode(av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8))))
             container.mux(video.encode(None))

@@ -5,12 +5,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from streamsam.driver import Driver
 from streamsam.errors import SettingsError
 from streamsam.files.api import mask_array, mask_file
-from streamsam.files.channels import mask_blocks
+from streamsam.files.channels import mask_channels
 from streamsam.masker import Masker
+from streamsam.settings import Settings
 from streamsam.speech.speaker import calibrate
 from tests.files.helpers import Inverter, likeness, read, speech, write
+
+
+def mask_blocks(blocks, engines):
+    driver = Driver(Settings(), 16000)
+    streams = {driver.adopt(engine): slice(n, n + 1) for n, engine in enumerate(engines)}
+    return mask_channels(blocks, driver, streams, "the blocks")
 
 
 @given(st.lists(st.integers(0, 700), max_size=6), st.integers(1, 3))
@@ -33,17 +41,24 @@ def test_an_engine_that_runs_late_loses_no_sound():
 def test_an_array_is_the_maskers_output_after_a_first_pass(own_calibration):
     samples, other = speech(channels=2).T
     calibration = calibrate([other if own_calibration else samples], 16000)
-    masker = Masker(seed=5, calibration=calibration)
+    masker = Masker(preset="strong", seed=5, calibration=calibration)
     expected = np.concatenate([masker.process(samples), masker.flush()])[masker.latency_samples :]
-    masked = mask_array(samples, 16000, seed=5, calibration=calibration if own_calibration else None)
+    masked = mask_array(
+        samples, 16000, preset="strong", seed=5, calibration=calibration if own_calibration else None
+    )
     np.testing.assert_array_equal(masked, expected)
     assert abs(likeness(masked, samples)) < 0.5
 
 
 def test_a_files_channels_are_masked_as_if_alone(tmp_path):
     samples = speech(rate=22050, channels=2)
-    mask_file(write(tmp_path / "in.wav", samples, 22050, subtype="FLOAT"), tmp_path / "out.wav", seed=5)
-    alone = np.column_stack([mask_array(channel, 22050, seed=5) for channel in samples.T])
+    mask_file(
+        write(tmp_path / "in.wav", samples, 22050, subtype="FLOAT"),
+        tmp_path / "out.wav",
+        preset="strong",
+        seed=5,
+    )
+    alone = np.column_stack([mask_array(channel, 22050, preset="strong", seed=5) for channel in samples.T])
     np.testing.assert_allclose(read(tmp_path / "out.wav")[0], alone, atol=1e-5)
 
 

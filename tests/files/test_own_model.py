@@ -8,7 +8,7 @@ import pytest
 from scipy import signal
 
 from streamsam.cli.main import main
-from streamsam.files.decode import read_mono
+from streamsam.media.decode import read_mono
 from streamsam.speech.profiler import Profiler
 from tests.files.helpers import write
 from tests.voices import vowels
@@ -56,8 +56,17 @@ def test_a_new_label_is_learned_from_a_manifest_and_hidden_in_a_file(tmp_path, m
 
     for place, other in (PLACES, PLACES[::-1]):
         write(tmp_path / f"{place}.wav", recording(place, 11, seconds=3))
-        flags = ["--model", "received", "--hide", "recorded_in", "--as", f"recorded_in={other}"]
+        flags = [
+            "--preset",
+            "strong",
+            "--model",
+            "received",
+            "--hide",
+            "recorded_in",
+            "--as",
+            f"recorded_in={other}",
+        ]
         assert main(["mask", f"{place}.wav", f"{place} masked.wav", *flags]) == 0
-        assert "recorded_in" in capsys.readouterr().err
+        assert "recorded_in gets only small changes" in capsys.readouterr().err.lower()
         assert guess(f"{place}.wav") == place != guess(f"{place} masked.wav")
     assert not (tmp_path / "ran").exists()

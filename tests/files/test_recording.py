@@ -15,23 +15,32 @@ from streamsam.drafts import explaining_write_errors
 from streamsam.errors import SettingsError, StreamSamError
 from streamsam.files import recording
 from streamsam.files.api import mask_file
-from streamsam.files.decode import open_audio
-from streamsam.files.encode import FORMATS, encode
+from streamsam.media.decode import open_audio
+from streamsam.media.encode import FORMATS, encode
 from tests.files.helpers import Inverter, likeness, listing, read, speech, write, write_container
 
 pytestmark = pytest.mark.usefixtures("engines")
+BY_CHANNEL = {"preset": "strong"}  # it does not mix the channels
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
 @pytest.mark.parametrize(("rate", "channels"), [(8000, 1), (48000, 2)])
 def test_rate_length_and_timing_are_kept(tmp_path, suffix, rate, channels):
     samples = speech(1.0137, rate, channels)
-    mask_file(write(tmp_path / "in.wav", samples, rate), tmp_path / f"Ünï code.{suffix.upper()}")
+    mask_file(
+        write(tmp_path / "in.wav", samples, rate), tmp_path / f"Ünï code.{suffix.upper()}", **BY_CHANNEL
+    )
     reader = partial(soundfile.read, always_2d=True) if suffix == "ogg" else read  # exact for a short Vorbis
     masked, masked_rate = reader(tmp_path / f"Ünï code.{suffix.upper()}")
     assert (masked_rate, masked.shape[1]) == (rate, channels)
     assert 0 <= len(masked) - len(samples) <= (46 if suffix == "mp3" else 0)  # the least last frame of MP3
     assert likeness(masked, samples) < -0.95
+
+
+@pytest.mark.parametrize("frames", [1, 300, 576, 8110])
+def test_a_short_mp3_with_short_frames_keeps_its_length(tmp_path, frames):
+    mask_file(write(tmp_path / "in.wav", speech(2, 8000)[-frames:], 8000), tmp_path / "out.mp3")
+    assert 0 <= len(read(tmp_path / "out.mp3")[0]) - frames <= 46
 
 
 @pytest.mark.parametrize(
@@ -55,7 +64,7 @@ def test_a_deep_recording_stays_deep(tmp_path, suffix, subtype, written):
 @pytest.mark.parametrize("channels", range(1, 9))
 def test_each_channel_has_its_own_engine_and_first_pass(tmp_path, engines, channels):
     samples = speech(0.6, channels=channels)
-    mask_file(write(tmp_path / "in.wav", samples), tmp_path / "out.flac")
+    mask_file(write(tmp_path / "in.wav", samples), tmp_path / "out.flac", **BY_CHANNEL)
     np.testing.assert_allclose(soundfile.read(tmp_path / "out.flac", always_2d=True)[0], -samples, atol=1e-4)
     previews = np.column_stack([np.concatenate(list(engine.preview)) for engine in engines])
     np.testing.assert_allclose(previews, samples, atol=1e-4)
@@ -189,7 +198,9 @@ def test_a_pipe_is_previewed_only_as_far_as_the_bound(tmp_path, engines, monkeyp
 def test_an_offset_never_reaches_the_engine(tmp_path, engines, offset):
     samples = 0.2 * speech(1.1, channels=2)
     mask_file(
-        write(tmp_path / "in.wav", samples + np.array([offset, 0]), subtype="FLOAT"), tmp_path / "out.wav"
+        write(tmp_path / "in.wav", samples + np.array([offset, 0]), subtype="FLOAT"),
+        tmp_path / "out.wav",
+        **BY_CHANNEL,
     )
     np.testing.assert_allclose(read(tmp_path / "out.wav")[0], -samples, atol=3e-4)
     np.testing.assert_allclose(np.concatenate(list(engines[0].preview)), samples[:, 0], atol=3e-4)
@@ -197,7 +208,7 @@ def test_an_offset_never_reaches_the_engine(tmp_path, engines, offset):
 
 def test_on_windows_libsndfile_gets_the_path_as_text(tmp_path, monkeypatch):
     source, paths, opened = write(tmp_path / "in.wav"), [], soundfile.SoundFile.__init__
-    monkeypatch.setattr("streamsam.files.encode.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr("streamsam.media.encode.sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr(
         soundfile.SoundFile,
         "__init__",
@@ -206,3 +217,15 @@ def test_on_windows_libsndfile_gets_the_path_as_text(tmp_path, monkeypatch):
     (tmp_path / "Zoë").mkdir()
     mask_file(source, tmp_path / "Zoë/out.ogg")
     assert paths and all(isinstance(path, str) and "Zoë" in path for path in paths)
+
+
+def test_on_windows_ffmpeg_gets_no_descriptor_and_pipes_still_work(tmp_path, monkeypatch):
+    monkeypatch.setattr("streamsam.media.pipes.sys", SimpleNamespace(platform="win32"))
+    given, opened = [], av.open
+    monkeypatch.setattr(av, "open", lambda file, *a, **k: opened(given.append(file) or file, *a, **k))
+    with write(tmp_path / "in.flac", speech()).open() as stdin, (tmp_path / "out").open("w") as stdout:
+        monkeypatch.setattr("sys.stdin", stdin)
+        monkeypatch.setattr("sys.stdout", stdout)
+        mask_file("-", "-")
+    assert len(given) == 2 and not any(isinstance(file, str) for file in given)
+    np.testing.assert_allclose(read(tmp_path / "out")[0], -speech(), atol=1e-4)

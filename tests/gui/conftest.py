@@ -8,9 +8,10 @@ import pytest
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"  # tests never draw on the user's screen
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QDialog
+from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtWidgets import QDialog, QRadioButton
 from streamsam_gui import controller as controlling
+from streamsam_gui import engine_watch
 from streamsam_gui.window import Window
 
 from streamsam.live.audio.engine_updater import build_engine
@@ -46,7 +47,8 @@ class User:
 
     def click(self, widget):
         self.until(lambda: widget.isVisible() and widget.isEnabled())
-        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton)
+        spot = QPoint(10, widget.height() // 2) if isinstance(widget, QRadioButton) else QPoint()
+        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=spot)
 
     def pick(self, choice, text):
         self.until(lambda: choice.findText(text) >= 0)
@@ -58,6 +60,20 @@ class User:
         done = []
         self.controller.when_done(lambda: done.append(True))
         self.until(lambda: done)
+
+    def open(self, page):
+        """Turn to that page, and return it."""
+        self.window.turn_to(getattr(self.window, page))
+        return getattr(self.window, page)
+
+    def switch(self, attribute):
+        self.click(self.open("protection").switches[attribute])
+
+    def choose_preset(self, name):
+        page = self.open("protection")
+        self.click(page.presets.get(name, page.own_sound))
+        if name not in page.presets and name != self.controller.settings.preset:
+            self.pick(page.slight, name.capitalize())
 
     def notice(self):
         self.until(self.window.banner.notice.isVisible)
@@ -102,9 +118,9 @@ def engine(home, monkeypatch):
 
     scripted = ScriptedEngine()
     monkeypatch.setattr(controlling, "start_engine", scripted.start)
-    monkeypatch.setattr(controlling, "survey_devices", survey)
+    monkeypatch.setattr(engine_watch, "survey_devices", survey)
     for name in ("STATUS_MS", "HIDDEN_STATUS_MS", "SURVEY_MS"):
-        monkeypatch.setattr(controlling, name, 30)
+        monkeypatch.setattr(engine_watch, name, 30)
     earlier = threading.enumerate()
     yield scripted
     scripted.end()
@@ -144,6 +160,12 @@ def caller(engine, open_window):
 
 
 @pytest.fixture
+def strong(home):
+    """Named before `caller` or `user`, it makes them start from the preset with the most controls."""
+    update_config(settings=Settings(preset="strong"))
+
+
+@pytest.fixture
 def system(home):
     return FakeSystem()
 
@@ -162,7 +184,7 @@ def speaker(request, open_window, system, monkeypatch):
 
     build = build_engine if getattr(request, "param", None) else partial(FakeEngine, clock=system.clock)
     monkeypatch.setattr(controlling, "start_engine", start_engine)
-    monkeypatch.setattr(controlling, "survey_devices", lambda config: system.survey())
+    monkeypatch.setattr(engine_watch, "survey_devices", lambda config: system.survey())
     with toy_preset(), ExitStack() as session:
         update_config(settings=Settings(preset="toy"), window={"guided": True})
         user = open_window()

@@ -46,6 +46,7 @@ class ScriptedEngine:
             "set_microphone": lambda name: self.set(microphone=WEBCAM if name == WEBCAM.name else HEADSET),
             "set_monitoring": lambda on: self.set(monitoring=on),
             "set_echo_cancel": lambda on: self.set(echo_cancel=on),
+            "unmute_mixer": lambda: self.set(mixer_muted=False),
             "feed": lambda readings: self.feed.to_json(),
             "record_trial": lambda seconds: self.set(trial=Trial.RECORDING),
             "play_trial": lambda masked, **_: None,
@@ -73,8 +74,9 @@ class ScriptedEngine:
     def asked(self, command):
         return [arguments for name, arguments in self.requests if name == command]
 
-    def _update(self, named_voice=None, **changes):
-        self.set(settings=with_changes(self.status.settings, changes), voice=named_voice)
+    def _update(self, **changes):
+        voice = changes.pop("named_voice", self.status.voice)
+        self.set(settings=with_changes(self.status.settings, changes), voice=voice)
 
     def _admit(self, command, **arguments):
         self.requests.append((command, arguments))

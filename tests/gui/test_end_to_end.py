@@ -5,14 +5,14 @@ import psutil
 import pytest
 from scipy import signal
 
-from benchmarks import screen, sound_server
-from benchmarks.sound_server import RATE, SoundServer, wait_for
 from streamsam.live.control.client import Client
 from streamsam.live.control.config import load_config
 from tests import voices
+from tests.rigs import screen, sound_server
+from tests.rigs.sound_server import RATE, SoundServer, wait_for
 
 PROBLEM = screen.MISSING or sound_server.missing("pulse")
-TALK_KEY_BUTTON = (850, 242)
+TALK_KEY_BUTTON = (745, 302)
 
 
 @pytest.mark.slow
@@ -37,7 +37,7 @@ def test_a_call_from_start_to_quit():
         window = desk.open_window()
         desk.await_state("Off")
         desk.press("space")  # Continue, with the recommended preset
-        wait_for(lambda: load_config().settings.preset == "revoice", "the first choice")
+        wait_for(lambda: load_config().window.get("welcomed"), "the first choice")
         desk.press("ctrl+3")  # the Controls page
         desk.xdotool("mousemove", "--window", desk.window, *TALK_KEY_BUTTON, "click", 1)
         desk.press("ctrl+F9")

@@ -13,7 +13,7 @@ from streamsam.live.control.config import load_config
 from streamsam.live.control.paths import config_file
 from streamsam.settings import Settings
 
-VERSION_1 = Path(__file__).parents[1] / "live/samples/settings-1.toml"
+VERSION_1 = Path(__file__).parents[1] / "live/control/samples/settings-1.toml"
 
 
 def test_the_first_run_asks_for_a_need_and_shows_what_was_measured(open_window, monkeypatch):
@@ -23,10 +23,9 @@ def test_the_first_run_asks_for_a_need_and_shows_what_was_measured(open_window, 
     )
     user = open_window()
     cards = user.window.welcome.cards
-    assert list(cards) == ["revoice", "strong", "respeak"]
+    assert list(cards) == ["revoice", "respeak"]
     assert cards["revoice"].radio.isChecked() and cards["revoice"].radio.isVisible()
-    assert cards["revoice"].verdicts["identity"].words.text() == "revoice on identity"
-    assert cards["strong"].verdicts["identity"].words.text() == "Not hidden"
+    assert cards["revoice"].verdicts.views["identity"].words.text() == "revoice on identity"
     assert "1.8 s" in cards["respeak"].facts.text()
     assert not config_file().exists()
     user.click(user.window.welcome.go_on)
@@ -60,7 +59,6 @@ def test_a_choice_that_cannot_run_yet_never_starts_as_a_weaker_one(open_window, 
 
 def test_choosing_the_default_preset_is_remembered_as_a_choice(open_window):
     user = open_window()
-    user.click(user.window.welcome.cards["strong"])
     user.click(user.window.welcome.go_on)
     user.settle()
     later = open_window()
@@ -74,7 +72,7 @@ def test_choosing_the_default_preset_is_remembered_as_a_choice(open_window):
 def test_settings_of_version_1_open_unchanged(open_window, engine, text):
     config_file().write_text(text)
     stored, user = load_config(), open_window()
-    assert user.window.choices.presets["strong"].isChecked() and user.window.choices.isVisible()
+    assert user.window.protection.slight.currentText() == "Strong" and user.window.choices.isVisible()
     user.click(user.window.banner.power)
     user.sees("Masking")
     user.settle()
@@ -86,4 +84,4 @@ def test_settings_of_version_1_open_unchanged(open_window, engine, text):
 def test_help_describes_every_preset(user):
     user.window.help.trigger()
     text = " ".join(label.text() for label in user.dialog().findChildren(QLabel))
-    assert all(preset.summary in text for preset in registry.offered())
+    assert all(preset.about.summary in text for preset in registry.offered())

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QLabel
-from streamsam_gui import controller
-from streamsam_gui.icons import badge
+from streamsam_gui import engine_watch
+from streamsam_gui.widgets.icons import badge
 
 from streamsam.live.audio.figures import Fault
 from streamsam.live.control.client import Client
@@ -22,7 +22,7 @@ def test_start_mute_and_stop(user, engine):
     user.sees("Off")
     user.click(banner.power)
     user.sees("Masking")
-    assert "Choose StreamSAM Microphone" in banner.note.text()
+    assert "No app is listening" in banner.note.text()
     user.click(banner.mute)
     user.sees("Muted")
     assert engine.status.muted
@@ -57,21 +57,21 @@ def test_start_muted_is_remembered_and_obeyed(speaker, system):
 
 
 def test_a_preset_that_the_window_has_never_heard_of_gets_its_controls(speaker):
-    panel = speaker.window.choices
-    assert panel.presets["toy"].isChecked()
-    assert [name for name, row in panel.rows.items() if row.switch.isChecked()] == ["age", "identity"]
-    assert not panel.rows["identity"].switch.isEnabled()
-    assert panel.rows["age"].verdict.words.text().startswith("Not measured")
-    assert not speaker.window.advanced.tuning.fields
-    speaker.click(panel.rows["accent"].switch)
-    speaker.until(lambda: "masked for age, accent and identity" in speaker.window.banner.detail.text())
+    page = speaker.open("protection")
+    assert page.presets["toy"].isChecked()
+    assert [name for name, switch in page.switches.items() if switch.isChecked()] == ["age"]
+    assert "identity" not in page.switches
+    assert speaker.window.choices.verdicts.views["age"].words.text().startswith("Not measured")
+    assert not page.tuning.isVisible()
+    speaker.switch("accent")
+    speaker.until(lambda: "accent" in Client().status().settings.hide)
 
 
-def test_a_slow_start_leaves_the_window_alive_and_a_change_made_meanwhile_is_applied(user, engine):
+def test_a_slow_start_leaves_the_window_alive_and_a_change_made_meanwhile_is_applied(strong, user, engine):
     gate = engine.hold("start")
     user.click(user.window.banner.power)
     user.sees("Starting")
-    user.click(user.window.choices.rows["age"].switch)
+    user.switch("age")
     user.window.commands.power.trigger()
     gate.set()
     user.sees("Masking")
@@ -80,13 +80,13 @@ def test_a_slow_start_leaves_the_window_alive_and_a_change_made_meanwhile_is_app
     assert len(engine.asked("start")) == 1
 
 
-def test_mute_does_not_wait_for_a_slow_change(caller, engine):
+def test_mute_does_not_wait_for_a_slow_change(strong, caller, engine):
     engine.hold("update")
-    caller.click(caller.window.choices.rows["age"].switch)
+    caller.switch("age")
     caller.click(caller.window.banner.mute)
     caller.sees("Muted")
     assert engine.status.settings.hide == ("gender",)
-    assert caller.window.choices.rows["age"].switch.isChecked()
+    assert caller.window.protection.switches["age"].isChecked()
 
 
 def test_bypass_needs_consent_is_shown_and_is_not_remembered(caller, engine):
@@ -145,7 +145,7 @@ def test_a_dead_engine_is_reported_and_can_be_started_again(caller, engine):
 
 
 def test_a_stuck_engine_is_reported_and_stop_ends_its_process(engine, open_window, monkeypatch):
-    monkeypatch.setattr(controller, "ANSWER_S", 0.5)
+    monkeypatch.setattr(engine_watch, "ANSWER_S", 0.5)
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as stand_in:
         engine.start(pid=stand_in.pid)
         user = open_window()

@@ -3,10 +3,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from benchmarks.sound_server import KINDS, SoundServer
 from streamsam.cli.main import main
 from tests.live.fakes import FakeEngine, FakeSystem
 from tests.live.rig import needs, running, voice
+from tests.rigs.sound_server import KINDS, SoundServer
 from tests.toy_preset import toy_preset
 
 

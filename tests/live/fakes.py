@@ -5,7 +5,6 @@ import threading
 
 import numpy as np
 
-from benchmarks.sound_server import wait_for
 from streamsam.engines.protocol import Engine
 from streamsam.live.devices.system import (
     BLOCK,
@@ -16,6 +15,7 @@ from streamsam.live.devices.system import (
     SoundSystem,
     Survey,
 )
+from tests.rigs.sound_server import wait_for
 
 MIC, HEADSET = Device("mic", "Microphone", default=True), Device("headset", "Headset")
 SPEAKERS, HEADPHONES = Device("speakers", "Speakers", default=True), Device("headphones", "Headphones")

@@ -1,7 +1,6 @@
 """What the tests of calls share: a voice whose raw form is unmistakable, and a session in a thread."""
 
 import threading
-import time
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cache
@@ -9,12 +8,12 @@ from functools import cache
 import numpy as np
 import pytest
 
-from benchmarks.sound_server import RATE, missing, wait_for
 from streamsam.live.control.client import Client
 from streamsam.live.control.config import Config
 from streamsam.live.session import LiveSession
 from streamsam.settings import Settings
 from tests import voices
+from tests.rigs.sound_server import RATE, missing, wait_for
 from tests.toy_preset import toy_preset
 
 PILOT_HZ = 12_000  # no engine passes anything above 8 kHz, so this tone marks the raw microphone
@@ -23,6 +22,7 @@ FRAME = RATE // 200
 
 with toy_preset():
     TOY = Settings(preset="toy")
+UNGUARDED = Config(settings=TOY, guard=False)
 
 
 def needs(kind):
@@ -38,11 +38,6 @@ def marked(samples):
 @cache
 def voice():
     return marked(voices.vowels(2.0, pitch_hz=PITCH_HZ, sample_rate=RATE))
-
-
-def burst():
-    """60 ms of sound in 303 ms. The odd length walks it across the blocks as it repeats."""
-    return np.pad(np.hanning(2880) * voice()[3360:6240], (0, 303 * RATE // 1000 - 2880))
 
 
 def raw_ms(samples):
@@ -119,21 +114,6 @@ def recording(server, source):
     with server.connect() as pulse:
         indices = [item.index for item in pulse.source_list() if item.name == source]
         return [stream for stream in pulse.source_output_list() if stream.source in indices]
-
-
-def best_of(attempts, measure, limit):
-    """The first figure within `limit`, or else the least: a busy machine may spoil an attempt or two."""
-    figures = []
-    while len(figures) < attempts and min(figures, default=np.inf) > limit:
-        figures.append(measure())
-    return min(figures)
-
-
-def least_delay_ms(watch):
-    """Of the bursts in the next second. A backlog raises the least; jitter does not."""
-    watch.restart()
-    time.sleep(1.3)
-    return np.nanmin(watch.delays_ms(303, 250), initial=1000)
 
 
 @contextmanager

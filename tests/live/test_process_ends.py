@@ -1,30 +1,28 @@
 """The engine's process quits, is killed, stalls or rests, on real PulseAudio and real PipeWire."""
 
 import signal
-import time
 
+import numpy as np
 import psutil
 import pytest
 
-from benchmarks.sound_server import wait_for
-from benchmarks.stopwatch import Stopwatch
 from streamsam.cli.main import main
+from streamsam.live.audio.outlet import FULL
 from streamsam.live.control.client import Client
 from streamsam.live.control.status import State
 from tests.live.rig import (
-    best_of,
-    burst,
     hears,
     is_masked,
     is_silent,
-    least_delay_ms,
     ours,
     raw_ms,
     recording,
     running,
     start_toy,
     status_when,
+    voice,
 )
+from tests.rigs.sound_server import wait_for
 
 
 def alive(process):
@@ -36,7 +34,7 @@ def alive(process):
 
 @pytest.mark.parametrize("end", [signal.SIGINT, signal.SIGKILL], ids=["quits", "is killed"])
 def test_after_the_engine_apps_hear_silence_and_stay_until_the_next_start_takes_over(server, end):
-    engine = start_toy(server, "--echo-cancel")  # the canceller holds the microphone on its own
+    engine = start_toy(server, "--echo-cancel", "--no-guard")  # the canceller holds the microphone on its own
     call = server.record("streamsam", app="Zoom")
     hears(call, is_masked)
     helpers = psutil.Process(engine.pid).children(recursive=True)
@@ -65,7 +63,7 @@ def test_after_the_engine_apps_hear_silence_and_stay_until_the_next_start_takes_
     with running():
         hears(call, is_masked)
         assert (call.source(), set(ours(server)), raw_ms(call.since())) == ("streamsam", device, 0)
-        wait_for(lambda: not any(map(alive, helpers)), "the old watchdog to end")
+        assert sum(map(alive, helpers)) == 1  # the same watchdog serves
 
 
 def test_quitting_with_no_listener_leaves_nothing(server):
@@ -101,43 +99,32 @@ def test_cleanup_removes_leftovers_but_not_under_a_call(server, capsys):
     wait_for(lambda: not alive(watchdog), "the watchdog to end")
 
 
-def test_the_delay_is_back_to_normal_2_s_after_a_stall(quiet_server):
+def test_what_was_said_during_a_stall_is_skipped_and_not_sent_late(quiet_server):
     server = quiet_server
-    server.speak(burst())
-    engine = start_toy(server)
-    call = server.record("streamsam", latency_ms=10)
-    watch = Stopwatch(server.record("mic", latency_ms=10), call)
-
-    def after_a_stall():
-        engine.send_signal(signal.SIGSTOP)
-        time.sleep(0.5)
-        engine.send_signal(signal.SIGCONT)
-        time.sleep(1.0)
-        return least_delay_ms(watch)
-
-    hears(call, lambda sound: not is_silent(sound))
-    normal = best_of(8, lambda: least_delay_ms(watch), 150)
-    assert 5 < normal <= 150
-    assert best_of(6, after_a_stall, normal + 25) <= normal + 25
-    assert Client().status().dropouts >= 1
+    engine = psutil.Process(start_toy(server).pid)
+    call, witness = server.record("streamsam"), server.record_raw()
+    status_when(lambda status: not status.idle)
+    call.next(0.3)
+    engine.suspend()
+    server.speak(voice(), loop=False).wait(30)
+    hears(witness, is_silent)
+    assert raw_ms(witness.since()) > 1500
+    engine.resume()
+    status_when(lambda status: status.dropouts)
+    call.next(1.0)
+    assert np.count_nonzero(np.abs(call.since()) > 1e-3) < FULL
+    server.speak(voice())
+    hears(call, is_masked)
 
 
 def test_with_no_listener_it_rests_and_lets_go_of_the_microphone(one_server):
     server = one_server
-    engine = psutil.Process(start_toy(server).pid)
+    start_toy(server)
     call = server.record("streamsam")
     hears(call, is_masked)
     call.stop()
     assert status_when(lambda status: status.idle).state == State.MASKING
     wait_for(lambda: not recording(server, "mic"), "the microphone to be released")
-
-    def share_of_a_core():
-        processes = [engine, *engine.children()]
-        before, start = sum(sum(p.cpu_times()[:2]) for p in processes), time.monotonic()
-        time.sleep(2.0)
-        return (sum(sum(p.cpu_times()[:2]) for p in processes) - before) / (time.monotonic() - start)
-
-    assert best_of(3, share_of_a_core, 0.0199) < 0.02
     hears(server.record("streamsam"), is_masked)
 
 

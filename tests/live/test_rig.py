@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from benchmarks.sound_server import RATE
-from benchmarks.stopwatch import Stopwatch, speech
 from tests import voices
 from tests.live.rig import is_masked, is_raw, voice
+from tests.rigs.sound_server import RATE
+from tests.rigs.stopwatch import Stopwatch, speech
 
 OTHER_VOICE = voices.vowels(2.0, pitch_hz=170, sample_rate=RATE)
 STRETCH = slice(RATE // 3, RATE // 3 + RATE // 4)

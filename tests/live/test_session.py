@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from benchmarks.sound_server import wait_for
 from streamsam.calibration import Calibration
 from streamsam.errors import SettingsError, StreamSamError
 from streamsam.live.audio.engine_updater import build_engine
@@ -18,6 +17,7 @@ from streamsam.live.devices import system as devices
 from streamsam.live.devices.system import DEVICE_RATE
 from tests.live.fakes import HEADSET, MIC, FakeEngine, FakePlayback, steady
 from tests.live.rig import TOY, fault_name, status_when, strongest_hz, voice
+from tests.rigs.sound_server import wait_for
 from tests.toy_preset import TOY_WARNING, toy_pitch_hz
 
 
@@ -69,7 +69,8 @@ def test_another_engine_gets_the_same_voice_and_what_was_learned(system, start, 
     assert (old.closed, new.closed) == (True, False)
     assert new.settings.seed == old.settings.seed is not None
     assert new.settings.calibration == learned
-    assert client.update(calibration=learned).calibrated
+    assert not client.update(calibration=learned).calibrated  # it shifts no pitch to hide age
+    assert client.update(hide=["gender"]).calibrated
     assert not client.update(calibration=None).calibrated
 
 

@@ -9,7 +9,9 @@ from streamsam.runtime.model import BUNDLED, load_model
 
 @pytest.fixture
 def folder(tmp_path):
-    return shutil.copytree(BUNDLED, tmp_path / "model")
+    return shutil.copytree(
+        BUNDLED, tmp_path / "model", ignore=shutil.ignore_patterns("revoice", "voiceprint")
+    )
 
 
 def test_a_copy_of_a_model_is_the_same_model(folder):
@@ -32,4 +34,4 @@ def test_a_damaged_model_is_refused_with_its_cause(folder, name, content, cause)
     if content:
         (folder / name).write_text(content)
     with pytest.raises(StreamSamError, match=cause):
-        Masker(model=folder)
+        Masker(preset="strong", model=folder)

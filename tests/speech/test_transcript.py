@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamsam.errors import StreamSamError
-from streamsam.speech import transcript
-from streamsam.speech.transcript import TONES, UNCLEAR, Phrase, format_transcript, read_transcript
+from streamsam.speech.text import transcript
+from streamsam.speech.text.transcript import TONES, UNCLEAR, Phrase, format_transcript, read_transcript
 
 TITLE = "# StreamSAM transcript, version 1\n"
 letters = st.characters(categories=["L", "N", "P"], exclude_characters="[]")

@@ -17,9 +17,15 @@ def noise(seconds, deviation):
 
 
 def having_heard(sound, **options):
-    masker = Masker(seed=1, **options)
+    masker = Masker(preset="strong", seed=1, **options)
     masker.process(sound)
     return masker
+
+
+def weaknesses(masker):
+    """The warnings after the first, which says that identity is not hidden."""
+    assert "identity" in masker.warnings[0].lower()
+    return masker.warnings[1:]
 
 
 @pytest.mark.slow
@@ -44,10 +50,10 @@ def test_a_beep_does_not_undo_what_was_learned():
 @pytest.mark.parametrize("sound", [whisper(5), 0.2 * vowels(3) + noise(3, 0.1)], ids=["whisper", "buried"])
 def test_speech_without_a_pitch_is_warned_of_until_a_voice_is_heard(sound, caplog):
     masker = having_heard(sound)
-    assert masker.warnings == (NO_PITCH.format(registry.recommended().name),)
+    assert weaknesses(masker) == (NO_PITCH.format(registry.recommended().name),)
     masker.process(vowels(1.0))
-    assert masker.warnings == ()
-    mask_array(sound, 16000)
+    assert weaknesses(masker) == ()
+    mask_array(sound, 16000, preset="strong")
     assert NO_PITCH.format(registry.recommended().name) in caplog.text
 
 
@@ -55,9 +61,9 @@ def test_speech_without_a_pitch_is_warned_of_until_a_voice_is_heard(sound, caplo
     "sound", [np.zeros(64000), noise(4, 0.005), vowels(4)], ids=["mute", "room", "voice"]
 )
 def test_a_quiet_room_or_a_plain_voice_is_not_warned_of(sound):
-    assert having_heard(sound).warnings == ()
+    assert weaknesses(having_heard(sound)) == ()
 
 
 def test_no_pitch_is_needed_with_a_calibration_or_without_a_shift():
-    assert having_heard(whisper(5), calibration=calibrate([vowels()], 16000)).warnings == ()
-    assert having_heard(whisper(5), hide="age").warnings == ()
+    assert weaknesses(having_heard(whisper(5), calibration=calibrate([vowels()], 16000))) == ()
+    assert weaknesses(having_heard(whisper(5), hide="age")) == ()

@@ -12,10 +12,10 @@ from streamsam.runtime.graph import Graph
 from streamsam.runtime.model import load_model
 from streamsam.speech.profiler import Profiler
 from streamsam.training import export
-from streamsam.training.attack import GAINS, Step, composite_loss, same_head
 from streamsam.training.features import Features, power_of
-from streamsam.training.filter import WIDTH, FilterNet, Reshaping
-from streamsam.training.profiler import FrameByFrame, ProfilerNet
+from streamsam.training.filter.network import WIDTH, FilterNet, Reshaping
+from streamsam.training.profiler.attack import GAINS, Step, composite_loss, same_head
+from streamsam.training.profiler.network import FrameByFrame, ProfilerNet
 from tests.voices import vowels
 
 HEADS = {"size": ("small", "large"), "mood": ("calm", "glad", "cross")}

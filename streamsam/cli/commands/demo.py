@@ -6,10 +6,11 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from streamsam.cli.commands.analyze import OWN_GUESS
+from streamsam.cli.commands.models.analyze import OWN_GUESS
 from streamsam.cli.options import Commands, add_masking_options, masking_options
 from streamsam.drafts import drafting
 from streamsam.engines import registry
+from streamsam.engines.verdicts import caution
 from streamsam.errors import SettingsError
 from streamsam.settings import Settings
 
@@ -43,19 +44,18 @@ def run(args: argparse.Namespace) -> None:
     from streamsam.demo.page import demo_page
     from streamsam.demo.versions import versions
     from streamsam.dsp.samples import SPEECH_RATE
-    from streamsam.engines.verdicts import caution
     from streamsam.files.api import mask_file
-    from streamsam.files.decode import read_mono
+    from streamsam.media.decode import read_mono
     from streamsam.runtime.sample import SAMPLE, read_sample
     from streamsam.speech.profiler import Profiler
 
-    settings = Settings(seed=0).changed(**masking_options(args))  # the demo shows the same to everyone
+    settings = Settings(seed=0).chosen(**masking_options(args))  # the demo shows the same to everyone
     out, page = _targets(args.out, args.page)
     preset = registry.get(settings.preset)
     profiler = Profiler(settings.model if "steps" in preset.options else None)  # the one that PGD misleads
     print("Masking a synthesised voice with each preset...", file=sys.stderr)
     with drafting(page, overwrite=False) as draft:
-        mask_file(SAMPLE, out, **settings.options())
+        mask_file(SAMPLE, out, **settings.used_options())
         masked = read_mono(out)
         draft.write_text(demo_page(versions(settings, masked), profiler), encoding="utf-8")
     before, after = (profiler.read([sound], SPEECH_RATE) or {} for sound in (read_sample(), masked))

@@ -15,7 +15,9 @@ QT_PACKAGES = (
 
 def register(commands: Commands) -> None:
     parser = commands.add_parser("gui", help="open the window", description="Open the StreamSAM window.")
-    parser.add_argument("--tray", action="store_true", help="start masking, and stay in the tray")
+    parser.add_argument(
+        "--tray", action="store_true", help="start masking, and stay in the tray, as at login"
+    )
     parser.set_defaults(run=run)
 
 

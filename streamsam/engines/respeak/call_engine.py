@@ -1,23 +1,28 @@
 """The engine for calls: each phrase is spoken again as soon as a second thread has it ready."""
 
+from __future__ import annotations
+
 import os
 import threading
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from streamsam.dsp.samples import SPEECH_RATE, Samples
+from streamsam.engines.preset import check_hide
 from streamsam.engines.protocol import Change, Engine
 from streamsam.engines.respeak.cutter import Cutter, Utterance
-from streamsam.engines.respeak.models import check_options, locate, same_models
+from streamsam.engines.respeak.models import locate, same_models
 from streamsam.engines.respeak.recogniser import Recogniser, load_recogniser
 from streamsam.engines.respeak.stock_voice import BRISK, USUAL, StockVoice, load_voice, tone
 from streamsam.errors import SettingsError
-from streamsam.settings import Settings
-from streamsam.speech.transcript import SKIPPED
+from streamsam.speech.text.transcript import SKIPPED
+
+if TYPE_CHECKING:
+    from streamsam.settings import Settings
 
 GAP_S = 0.12  # after each phrase
 MAX_WAIT_S = 20.0  # a phrase that has not begun this long after it was said is skipped
@@ -66,8 +71,8 @@ class CallEngine(Engine):
         self.discard()
 
     @classmethod
-    def load(cls, settings: Settings, sample_rate: int) -> "CallEngine":
-        """Takes seconds, and leaves nothing to compile later."""
+    def load(cls, settings: Settings, sample_rate: int) -> CallEngine:
+        """Takes seconds, and leaves nothing to load later."""
         folder, file = locate(settings)
         threads = min(max((os.cpu_count() or 1) // 2, 1), 4)  # the rest is for the audio and the call
         voice = load_voice(file, threads)
@@ -102,7 +107,7 @@ class CallEngine(Engine):
     def prepare(self, settings: Settings) -> Change:
         if not same_models(self.settings, settings):
             raise SettingsError("another preset, recogniser or voice needs another engine")
-        check_options(settings)
+        check_hide(settings)
 
         def change() -> None:
             self.settings = settings

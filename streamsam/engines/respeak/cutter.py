@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamsam.dsp.intake import Intake, pieces
 from streamsam.dsp.samples import SPEECH_RATE, Samples
+from streamsam.dsp.streaming.intake import Intake, pieces
 from streamsam.speech.detector import CONTEXT, FRAME, HOLD, ONSET, SpeechDetector
 
 # In frames:

@@ -1,21 +1,26 @@
 """The engine for recordings: each phrase is spoken again at the time when it was said."""
 
+from __future__ import annotations
+
 import logging
 from collections import deque
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from streamsam.dsp.intake import pieces
 from streamsam.dsp.samples import Samples
+from streamsam.dsp.streaming.intake import pieces
 from streamsam.engines.protocol import Change, TranscriptEngine
 from streamsam.engines.respeak.cutter import Cutter, Utterance
 from streamsam.engines.respeak.models import locate, locate_voice
 from streamsam.engines.respeak.recogniser import load_recogniser
 from streamsam.engines.respeak.stock_voice import load_voice, tone
 from streamsam.errors import SettingsError, StreamSamError
-from streamsam.settings import Settings
-from streamsam.speech.transcript import Phrase, clock
+from streamsam.speech.text.transcript import Phrase, clock
+
+if TYPE_CHECKING:
+    from streamsam.settings import Settings
 
 GAP_S = 0.12  # between phrases
 SLACK_S = 0.6  # the voice hurries rather than move a phrase further than this

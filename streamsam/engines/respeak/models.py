@@ -1,12 +1,17 @@
 """Which models the settings name, and where they are on this machine. Nothing here uses the network."""
 
+from __future__ import annotations
+
 import re
 import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from streamsam.errors import SettingsError, require_extra
 from streamsam.runtime.download import PIPER_VOICES, Download, NotDownloaded, file_checksum, store
-from streamsam.settings import IDENTITY, Settings
+
+if TYPE_CHECKING:
+    from streamsam.settings import Settings
 
 RECOGNISERS = {"tiny": 155, "base": 295, "small": 970}  # megabytes to download
 VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")  # tried; any other may be named
@@ -27,19 +32,6 @@ def absolute(choice: str) -> str:
     return choice if named else str(Path(choice).expanduser().absolute())
 
 
-def check_options(settings: Settings) -> None:
-    """Refuse wishes that a stock voice cannot meet. The tuning options of other presets are left unused."""
-    from streamsam.runtime.model import load_model
-
-    if settings.goal != "neutral":
-        raise SettingsError("respeak takes no goal: everyone gets the same stock voice, which --voice picks")
-    if settings.noise is not None:
-        raise SettingsError("respeak adds no noise, since none of your voice is left to cover")
-    known = [*load_model(settings.model).heads, IDENTITY]
-    if unknown := [name for name in settings.hide if name not in known]:
-        raise SettingsError(f"unknown attribute {unknown[0]!r}; choose from {', '.join(known)}")
-
-
 def same_models(old: Settings, new: Settings) -> bool:
     return (old.preset, old.recogniser, old.voice) == (new.preset, new.recogniser, new.voice)
 
@@ -51,7 +43,6 @@ def missing(settings: Settings) -> list[Download]:
 
 def locate(settings: Settings) -> tuple[Path, Path]:
     """The recogniser's folder and the voice's file, or an error that says how to get them."""
-    check_options(settings)
     recogniser, voice = _present(settings, _recogniser(settings), _voice(settings))
     return recogniser, voice
 
@@ -63,7 +54,6 @@ def locate_recogniser(settings: Settings) -> Path:
 
 def locate_voice(settings: Settings) -> Path:
     """As `locate`, for speaking a transcript, which needs no recogniser."""
-    check_options(settings)
     return _present(settings, _voice(settings))[0]
 
 

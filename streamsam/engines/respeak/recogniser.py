@@ -1,6 +1,7 @@
 """Turns an utterance into its words, or says why it will not vouch for any."""
 
 import zlib
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,15 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from streamsam.dsp.samples import SPEECH_RATE, Samples
-from streamsam.errors import StreamSamError
-from streamsam.speech.transcript import FOREIGN, MAX_CHARACTERS, UNCLEAR
-from streamsam.speech.words import Word
+from streamsam.errors import SettingsError, StreamSamError
+from streamsam.speech.text.transcript import FOREIGN, MAX_CHARACTERS, UNCLEAR
+from streamsam.speech.text.words import Word
 
 # Whisper was trained on 30 s windows. Half of one takes a third of the time, but now and then makes it
 # say a phrase twice, so an answer that repeats itself is checked in a full one.
 SHORT_WINDOW_S, FULL_WINDOW_S = 15, 30
 LEAD_S, PEAK = 0.2, 0.5
-TOKENS_PER_S, SPARE_TOKENS = 8, 16  # fast speech has about 5 a second
+TOKENS_PER_S, SPARE_TOKENS = 8, 16  # fast English has about 5 a second
+OTHER_SCRIPT_TOKENS, MOST_TOKENS = 3, 224  # times as many, in Hindi or Greek; and all that Whisper writes
+COMMON_TOKENS = 12_000  # Whisper's vocabulary is in order of frequency
 
 # Probabilities:
 NO_SPEECH, PERHAPS_NO_SPEECH = 0.6, 0.3
@@ -47,6 +50,15 @@ class _Reading(NamedTuple):
         return chant or len(data) > LOOP_RATIO * len(zlib.compress(data))
 
 
+class Encoded(NamedTuple):
+    """An utterance as Whisper has taken it in, to be read in any language."""
+
+    speech: Samples
+    limit: int
+    features: Any
+    chances: dict[str, float]  # of each language
+
+
 class Recogniser:
     """Each utterance is heard by itself, so that one mistake cannot prompt the next."""
 
@@ -72,7 +84,7 @@ class Recogniser:
     def words(self, speech: Samples) -> str:
         """Of up to 14 s at 16 kHz: the words, `UNCLEAR`, `FOREIGN`, or "" if nobody speaks."""
         speech, limit = _prepared(speech)
-        encoded, reading = self._hear(speech, limit)
+        encoded, reading = self._hear(speech, self._encode(speech, SHORT_WINDOW_S), self._language, limit)
         if reading.is_noise:
             return ""
         others = dict(self._whisper.model.detect_language(encoded)[0])
@@ -83,29 +95,46 @@ class Recogniser:
         confident = reading.confidence >= (CONFIDENT_IN_DOUBT if in_doubt else CONFIDENT)
         return reading.text if whole and confident else UNCLEAR
 
-    def timed_words(self, speech: Samples) -> list[Word]:
-        """The likeliest words, doubtful ones too, with their times in `speech`."""
-        padded, limit = _prepared(speech)
-        encoded, reading = self._hear(padded, limit)
-        language, chance = self._whisper.model.detect_language(encoded)[0][0]
-        if language != self._language and chance >= OTHER_LANGUAGE:
-            reading = self._read(encoded, language, limit)
+    def check_language(self, language: str) -> None:
+        if language not in (known := self._whisper.supported_languages):
+            raise SettingsError(f"unknown language {language!r}; choose from {', '.join(sorted(known))}")
+
+    def encode(self, speech: Samples) -> Encoded:
+        speech, limit = _prepared(speech)
+        features = self._encode(speech, SHORT_WINDOW_S)
+        chances = self._whisper.model.detect_language(features)[0]
+        return Encoded(speech, limit, features, {token.strip("<|>"): chance for token, chance in chances})
+
+    def timed_words(self, utterance: Encoded, language: str) -> list[Word]:
+        """The likeliest words, doubtful ones too, with their times in the utterance."""
+        from faster_whisper.tokenizer import Tokenizer
+
+        limit = min(utterance.limit * (1 if language == "en" else OTHER_SCRIPT_TOKENS), MOST_TOKENS)
+        encoded, reading = self._hear(utterance.speech, utterance.features, f"<|{language}|>", limit)
         if not _words(reading.text):
             return []
-        frames = len(padded) // self._whisper.feature_extractor.hop_length
-        (aligned,) = self._whisper.find_alignment(self._tokens, [reading.tokens], encoded, frames)
-        return [
-            Word(max(word["start"] - LEAD_S, 0.0), max(word["end"] - LEAD_S, 0.0), word["word"].strip())
-            for word in aligned
-            if _words(word["word"])
-        ]
+        tokens = Tokenizer(self._whisper.hf_tokenizer, True, "transcribe", language)
+        frames = len(utterance.speech) // self._whisper.feature_extractor.hop_length
+        (aligned,) = self._whisper.find_alignment(tokens, [reading.tokens], encoded, frames)
+        words: list[Word] = []
+        for found in aligned:
+            text = found["word"].strip()
+            if _words(text):
+                start_s, end_s = (max(float(found[edge]) - LEAD_S, 0.0) for edge in ("start", "end"))
+                words.append(Word(start_s, end_s, text, language, self._is_common(text)))
+            elif words:
+                words[-1] = replace(words[-1], text=words[-1].text + text)
+        return words
 
-    def _hear(self, speech: Samples, limit: int) -> tuple[Any, _Reading]:
-        encoded = self._encode(speech, SHORT_WINDOW_S)
-        reading = self._read(encoded, self._language, limit)
+    def _is_common(self, word: str) -> bool:
+        first, *more = self._tokens.encode(f" {max(_words(word), key=len)}")
+        return not more and first < COMMON_TOKENS
+
+    def _hear(self, speech: Samples, encoded: Any, language: str, limit: int) -> tuple[Any, _Reading]:
+        reading = self._read(encoded, language, limit)
         if not reading.is_noise and (repeats(reading.text) or not reading.finished):
             encoded = self._encode(speech, FULL_WINDOW_S)
-            reading = self._read(encoded, self._language, limit)
+            reading = self._read(encoded, language, limit)
         return encoded, reading
 
     def _is_foreign(self, encoded: Any, reading: _Reading, others: dict[str, float], limit: int) -> bool:

@@ -1,6 +1,5 @@
 """Speaks text in a stock Piper voice. The same text always gives the same sound."""
 
-import json
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,7 +9,8 @@ import onnxruntime
 from streamsam.dsp.resample import Resampler
 from streamsam.dsp.samples import Samples
 from streamsam.errors import StreamSamError
-from streamsam.speech.transcript import TONES, parts
+from streamsam.speech.text.transcript import TONES, parts
+from streamsam.typed_text import parse_json
 
 # Shares of the voice's own phoneme lengths. Stock voices were trained on unhurried reading.
 USUAL, BRISK, FASTEST = 0.85, 0.7, 0.5
@@ -31,7 +31,7 @@ class StockVoice:
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            card = json.loads(Path(f"{file}.json").read_bytes())
+            card = parse_json(Path(f"{file}.json").read_bytes())
             session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
             self._piper = PiperVoice(session, PiperConfig.from_dict(card))
             if (kind := card.get("phoneme_type", "espeak")) not in ("espeak", "text"):

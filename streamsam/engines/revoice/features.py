@@ -5,9 +5,6 @@ from numpy.typing import NDArray
 
 SAMPLE_RATE_HZ = 24_000
 FRAME = 240  # samples for one row of features
-FRAMES_PER_HOP = 4
-HOP = FRAMES_PER_HOP * FRAME  # samples for one step of the network
-LOOK_AHEAD_FRAMES = 7  # the network answers this late, to hear what follows a sound
 
 ENVELOPE = slice(0, 80)  # natural log of the power at ENVELOPE_HZ
 APERIODICITY = slice(80, 82)  # the share of noise at APERIODICITY_HZ, in dB

@@ -1,31 +1,48 @@
-"""Finds the long pauses of a call, in which the network may rest."""
+"""Measures the level of each hop, and finds the long pauses of a call, in which the network may rest."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamsam.engines.revoice.encoder import PAST_HOPS
-from streamsam.engines.revoice.features import HOP, SAMPLE_RATE_HZ
+from streamsam.dsp.samples import Floats
+from streamsam.dsp.streaming.row_state import RowNumbers, RowState
+from streamsam.engines.revoice.features import SAMPLE_RATE_HZ
 
 BAND_EDGES_HZ = (200, 1_000, 3_000, 7_600)
+PAUSE_S = 3.0  # more of a pause than this tells the network nothing
 QUIET_DB = -45.0  # steady noise that is louder than this in a band could hide a voice
 STIR_DB = 4.0  # above a band's recent mean; steady noise stays below this, and a word's first sound does not
+STEADY_S = 0.04  # over less than this, noise itself stirs as much
 FLOOR_DB = -100.0
 
-_TAPER = np.hanning(HOP) * np.sqrt(2 / HOP) / np.linalg.norm(np.hanning(HOP))  # the bins sum to the power
-_EDGES = np.array(BAND_EDGES_HZ) * HOP // SAMPLE_RATE_HZ
+
+def decibels(powers: Floats) -> Floats:
+    return 10 * np.log10(powers + 10 ** (FLOOR_DB / 10))
+
+
+class Bands:
+    def __init__(self, hop: int) -> None:
+        taper = np.hanning(hop) * np.sqrt(2 / hop) / np.linalg.norm(np.hanning(hop))  # bins sum to the power
+        self._taper, self._edges = taper.astype(np.float32), np.array(BAND_EDGES_HZ) * hop // SAMPLE_RATE_HZ
+
+    def powers(self, hops: Floats) -> Floats:
+        """(..., hop) -> (..., bands)."""
+        spectra = np.fft.rfft(hops * self._taper)[..., : self._edges[-1]]
+        return np.add.reduceat(spectra.real**2 + spectra.imag**2, self._edges[:-1], axis=-1, dtype=float)
 
 
 class Pauses:
-    """A pause counts once it fills the encoder's memory, since more of it tells the network nothing."""
+    def __init__(self, state: RowState, hop_s: float) -> None:
+        bands = len(BAND_EDGES_HZ) - 1
+        self._powers = state.column(np.zeros((bands, max(1, round(STEADY_S / hop_s)))))
+        self._levels_db = state.column(np.zeros((bands, round(PAUSE_S / hop_s) + 1)))  # loud: no pause yet
 
-    def __init__(self) -> None:
-        self._levels_db = np.zeros((PAST_HOPS, len(_EDGES) - 1))  # loud, so that no pause is under way
+    def resting(self, rows: RowNumbers, powers: Floats) -> NDArray[np.bool_]:
+        """(rows, bands) of one hop -> for each row, whether it and the time before are quiet and steady."""
+        self._powers[rows] = powers = shifted(self._powers[rows], powers)
+        self._levels_db[rows] = recent_db = shifted(self._levels_db[rows], decibels(powers.mean(axis=-1)))
+        return (recent_db.max(axis=-1) < np.minimum(recent_db.mean(axis=-1) + STIR_DB, QUIET_DB)).all(axis=1)
 
-    def resting(self, hops: NDArray[np.floating]) -> NDArray[np.bool_]:
-        """(hops, HOP) of the input -> for each, whether it and the 3 s before are quiet and steady."""
-        spectra = np.fft.rfft(hops * _TAPER)[:, : _EDGES[-1]]
-        powers = np.add.reduceat(np.abs(spectra) ** 2, _EDGES[:-1], axis=1)
-        levels_db = np.concatenate([self._levels_db, 10 * np.log10(powers + 10 ** (FLOOR_DB / 10))])
-        self._levels_db = levels_db[len(hops) :]
-        recent_db = levels_db[np.arange(len(hops))[:, None] + np.arange(PAST_HOPS + 1)]
-        return (recent_db.max(axis=1) < np.minimum(recent_db.mean(axis=1) + STIR_DB, QUIET_DB)).all(axis=1)
+
+def shifted(past: Floats, newest: Floats) -> Floats:
+    """`past` without its oldest value along the last axis, and with `newest` at its end."""
+    return np.concatenate([past[..., 1:], newest[..., None]], axis=-1)

@@ -2,57 +2,62 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from math import log2
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from streamsam.engines.preset import EVERYTHING, Preset
-from streamsam.engines.revoice.choices import Choices
-from streamsam.engines.revoice.weights import weights_digest, weights_folder
-from streamsam.settings import IDENTITY, Settings
+from streamsam.engines.options import CALIBRATION, DEVICE, GOAL, LATENCY, SEED, by_name, model_folder
+from streamsam.engines.preset import EVERYTHING, IDENTITY, About
+from streamsam.engines.revoice.choices import OR_STRONG, Choices
+from streamsam.engines.revoice.weights import FOLDER, describe, weights_digest
+from streamsam.engines.rows import PresetWithRows, Rows
+from streamsam.engines.voices import PITCH, TIMBRE, DrawsVoices
+from streamsam.errors import SettingsError
 
 if TYPE_CHECKING:
-    from streamsam.dsp.samples import Samples
-    from streamsam.engines.protocol import Engine
-
-FILE_BATCH_HOPS = 12  # one hop at a time, the network spends most of its time fetching its weights
+    from streamsam.settings import Settings
 
 
-class Revoice(Preset):
+class Revoice(PresetWithRows, DrawsVoices):
     name = "revoice"
-    summary = "Says your words again in another voice, with your timing. None of your own sound gets through."
-    need = "Nobody should recognise me"
-    delay = "123 ms"
-    recommended = True
+    about = About(
+        "Says your words again in another voice, with your timing. None of your own sound gets through.",
+        delay="113 ms",
+        need="Make me harder to recognise",
+    )
     default_hide = EVERYTHING
     always_hides = ("age", IDENTITY)  # nothing of either is ever put back
-    options = frozenset({"seed", "goal", "model", "calibration"})
-    draws_voice = True
+    options = by_name(GOAL, SEED, PITCH, TIMBRE, LATENCY, DEVICE, model_folder(), CALIBRATION)
     mixes_channels = True  # two engines would drift apart in phase, and sound like a chorus
 
     def digest(self, settings: Settings) -> str:
         return weights_digest(settings.model)
 
-    def build(self, settings: Settings, sample_rate: int) -> Engine:
-        from streamsam.engines.revoice.engine import RevoiceEngine
+    def rows(self, settings: Settings, sample_rate: int, *, recordings: bool) -> Rows:
+        from streamsam.engines.revoice.engine import RevoiceRows
 
-        return RevoiceEngine(settings, sample_rate, self.check)
-
-    def for_file(self, settings: Settings, sample_rate: int, preview: Iterable[Samples]) -> Engine:
-        from streamsam.engines.revoice.engine import RevoiceEngine
-
-        return RevoiceEngine(settings, sample_rate, self.check, FILE_BATCH_HOPS)
-
-    def attributes(self, settings: Settings) -> dict[str, tuple[str, ...]]:
-        return super().attributes(settings.changed(model=None))  # a user's own heads mean nothing to it
+        return RevoiceRows(self, settings, sample_rate, recordings=recordings)
 
     def check(self, settings: Settings) -> None:
+        description = describe(settings.model)
+        if settings.model is not None and not (Path(settings.model).expanduser() / FOLDER).exists():
+            raise SettingsError(
+                f"{settings.model} has no weights for revoice; leave --model out, {OR_STRONG}"
+            )
         super().check(settings)
         Choices.of(settings)
-        weights_folder(settings.model)
+        if settings.latency not in description.look_aheads:
+            raise SettingsError(
+                f"these weights for revoice were not trained for --latency {settings.latency}; "
+                f"leave it out, {OR_STRONG}"
+            )
 
     def needs_rebuild(self, old: Settings, new: Settings) -> bool:
-        return super().needs_rebuild(old, new) or old.model != new.model
+        before, after = ((one.model, one.latency, one.device == "cuda") for one in (old, new))
+        return super().needs_rebuild(old, new) or before != after
+
+    def uses_calibration(self, settings: Settings) -> bool:
+        return Choices.of(settings).keeps_any
 
     def verdict_key(self, settings: Settings) -> dict[str, Any]:
         """Naming accent changes nothing in the sound."""
@@ -62,7 +67,8 @@ class Revoice(Preset):
         """The drawn voice, in steps that are easy to hear: two semitones, and 5% of the vocal tract."""
         from streamsam.engines.revoice.voices import draw_voice
 
-        voice = draw_voice(settings.seed or 0, Choices.of(settings).register("low"))
+        register = Choices.of(settings).register("low")
+        voice = draw_voice(settings.seed or 0, register, settings.pitch, settings.timbre)
         return 6 * log2(voice.pitch_hz), 14 * log2(voice.formant_scale)
 
 

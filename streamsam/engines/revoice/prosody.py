@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from streamsam.dsp.samples import Floats
 from streamsam.engines.revoice.choices import Register
-from streamsam.engines.revoice.features import FRAME, FRAMES_PER_HOP, HOP, LOOK_AHEAD_FRAMES, SAMPLE_RATE_HZ
+from streamsam.engines.revoice.features import FRAME, SAMPLE_RATE_HZ
 
 DECIMATION = 3
 WINDOW, LAGS = 240, 136  # decimated samples: 30 ms, and periods down to 60 Hz
@@ -21,11 +21,11 @@ DIVIDING_HZ, MARGIN = 162.0, 1.04  # between the registers, and how far past it 
 MEMORY_FRAMES = 800  # of voiced speech: the time constant of what is usual for the speaker
 USUAL_SPREAD, USUAL_SPREAD_FRAMES = 0.16, 150  # of log pitch, until the speaker's own is known
 LOUDNESS_RANGE_DB = 9.0
+LOUDNESS_FOLLOW = 1 / 16  # for each frame; slow, since the network gives each syllable its own loudness
 
 _LOG_PITCHES = np.linspace(np.log(55), np.log(520), 192)
 _STEP = FRAME // DECIMATION
-# Each window is centred on a frame that the network has just answered for, or on a neighbour of those.
-_KEPT = (HOP + (LOOK_AHEAD_FRAMES + NEIGHBOURS) * FRAME) // DECIMATION + (WINDOW + LAGS) // 2
+_LEAST_LAG = NEIGHBOURS + (WINDOW + LAGS) // 2 // _STEP  # frames; a later window would need sound to come
 
 
 @dataclass(frozen=True)
@@ -36,30 +36,37 @@ class Prosody:
 
 
 class ProsodyTracker:
-    def __init__(self, usual_pitch_hz: float | None = None) -> None:
-        self._counts = np.zeros(len(_LOG_PITCHES))
-        self._register: Register = "any"
+    def __init__(self, hop: int, look_ahead: int, usual_pitch_hz: float | None = None) -> None:
+        # Each window is centred on a frame that the network has just answered for, or on a neighbour.
+        lag = max(look_ahead, _LEAST_LAG)
+        self._kept = (hop + (lag + NEIGHBOURS) * FRAME) // DECIMATION + (WINDOW + LAGS) // 2
         self._level_sum = self._level_count = 0.0
-        if usual_pitch_hz:
-            self._count(np.log(usual_pitch_hz) + USUAL_SPREAD * np.linspace(-1.5, 1.5, USUAL_SPREAD_FRAMES))
+        self.calibrate(usual_pitch_hz)
         self.discard()
 
+    def calibrate(self, usual_pitch_hz: float | None) -> None:
+        """Forget the pitches that were heard, and start from this one."""
+        self._counts = np.zeros(len(_LOG_PITCHES))
+        self._register: Register = "any"
+        if usual_pitch_hz:
+            self._count(np.log(usual_pitch_hz) + USUAL_SPREAD * np.linspace(-1.5, 1.5, USUAL_SPREAD_FRAMES))
+
     def discard(self) -> None:
-        self._sound = np.zeros(_KEPT)
+        self._sound = np.zeros(self._kept)
         self._intonation = self._loudness_db = 0.0
 
     def hear(self, hop: Floats, is_voiced: NDArray[np.bool_]) -> Prosody:
         """`is_voiced` is the network's word on its newest frames, so that nothing is learned from music."""
-        self._sound = np.concatenate([self._sound, hop.reshape(-1, DECIMATION).mean(axis=1)])[-_KEPT:]
-        windows = sliding_window_view(self._sound, WINDOW + LAGS)[::_STEP][: FRAMES_PER_HOP + 2 * NEIGHBOURS]
+        self._sound = np.concatenate([self._sound, hop.reshape(-1, DECIMATION).mean(axis=1)])[-self._kept :]
+        windows = sliding_window_view(self._sound, WINDOW + LAGS)[::_STEP][: len(is_voiced) + 2 * NEIGHBOURS]
         near = sliding_window_view(log_pitches(windows), 2 * NEIGHBOURS + 1)
         found = is_voiced & (np.isfinite(near).sum(axis=1) > NEIGHBOURS)
-        intonation = np.full(FRAMES_PER_HOP, self._intonation)
+        intonation = np.full(len(is_voiced), self._intonation)
         if found.any():
             pitches = np.nanmedian(near[found], axis=1)
             median, spread = self._count(pitches)
             places, scores = np.flatnonzero(found), ((pitches - median) / spread).clip(-2.5, 3)
-            intonation = np.interp(range(FRAMES_PER_HOP), [-1, *places], [self._intonation, *scores])
+            intonation = np.interp(range(len(is_voiced)), [-1, *places], [self._intonation, *scores])
             self._follow_loudness(10 * np.log10(windows.var() + 1e-12), len(pitches))
         self._intonation = intonation[-1]
         return Prosody(self._register, intonation, self._loudness_db)
@@ -84,7 +91,7 @@ class ProsodyTracker:
         above_db = np.clip(
             level_db - self._level_sum / self._level_count, -LOUDNESS_RANGE_DB, LOUDNESS_RANGE_DB
         )
-        self._loudness_db += 0.25 * (above_db - self._loudness_db)  # the network gives each syllable its own
+        self._loudness_db += frames * LOUDNESS_FOLLOW * (above_db - self._loudness_db)
 
 
 def log_pitches(windows: Floats) -> Floats:
@@ -97,10 +104,8 @@ def log_pitches(windows: Floats) -> Floats:
     normalised = differences * np.arange(LAGS) / differences.cumsum(axis=1)
     before, at, after = (normalised[:, SHORTEST_LAG + shift : LAGS - 1 + shift] for shift in (-1, 0, 1))
     best = at.min(axis=1, keepdims=True)
-    rows, first = (
-        np.arange(len(windows)),
-        ((at <= best + 0.1) & (at <= before) & (at <= after)).argmax(axis=1),
-    )
+    rows = np.arange(len(windows))
+    first = ((at <= best + 0.1) & (at <= before) & (at <= after)).argmax(axis=1)
     before, at, after = before[rows, first], at[rows, first], after[rows, first]
     lags = SHORTEST_LAG + first + (0.5 * (before - after) / (before - 2 * at + after + 1e-9)).clip(-1, 1)
     return np.where(at < 0.35, np.log(SAMPLE_RATE_HZ / DECIMATION / lags), np.nan)

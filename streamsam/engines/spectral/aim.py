@@ -10,11 +10,9 @@ import numpy as np
 
 from streamsam.dsp.bands import LISTEN_RATE
 from streamsam.dsp.draws import leaning
-from streamsam.dsp.jit import kernel
 from streamsam.dsp.samples import Floats
 from streamsam.engines.spectral.plan import Plan
 
-HOLD, FLIP, FIXED = 0, 1, 2
 MARGIN = 3.0  # logits by which a chosen class should lead
 LEANING = 1.5  # how far, in logits, a neutral head leans to classes drawn from the seed
 FLIP_MARGIN = 0.6  # logits taken from a flipped head's label
@@ -35,50 +33,28 @@ STEADY = Effort(hold_bonus=0.8, memory_s=1.5, catch_up=10.0, softness=0.02, gain
 FLIPPING = Effort(hold_bonus=0.4, memory_s=3.0, catch_up=20.0, softness=0.005, gains_keep=0.5)
 
 
-@kernel
-def _turn(
-    spans: np.ndarray, modes: np.ndarray, state: Floats, masked: Floats, share: float, clean: Floats,
-    belief: Floats, offset: Floats, target: Floats, hold_bonus: float, memory_s: float, catch_up: float,
-) -> None:  # fmt: skip
-    fixed, wanted, missed = state[0], state[1], state[2]
-    for head in range(len(modes)):
-        low, high = spans[head, 0], spans[head, 1]
-        label, common, total = low, 0.0, 0.0
-        for c in range(low, high):
-            label = c if belief[c] > belief[label] else label
-            common += (masked[c] - wanted[c]) / (high - low)
-        for c in range(low, high):
-            missed[c] += share / (memory_s * LISTEN_RATE) * (masked[c] - wanted[c] - common - missed[c])
-            if modes[head] == HOLD:
-                wanted[c] = clean[c] + hold_bonus * (c == label)
-            elif modes[head] == FLIP:
-                wanted[c] = -FLIP_MARGIN * (c == label) - FLIP_MIRROR * clean[c]
-            else:
-                wanted[c] = fixed[c]
-            target[c] = np.exp(wanted[c])
-            total += target[c]
-        for c in range(low, high):
-            target[c] /= total
-            offset[c] = min(max(catch_up * missed[c], -MOST_OFFSET), MOST_OFFSET)
-
-
 class Aim:
     def __init__(self, plan: Plan, seed: int) -> None:
         spans = plan.model.spans
         self.effort = FLIPPING if any(plan.goals.get(name) == "flip" for name in spans) else STEADY
-        self._spans = np.array([(span.start, span.stop) for span in spans.values()])
-        self._modes = np.full(len(spans), HOLD)
-        self._state = np.zeros((3, plan.model.classes))  # the logits: fixed, wanted now, and lately missed by
-        self.weights, fixed = np.zeros(plan.model.classes), self._state[0]
-        for head, (name, span) in enumerate(spans.items()):
+        self._spans = list(spans.values())
+        # Each logit is wanted at: fixed + follow × its clean value + bonus, if it is its head's label.
+        self.weights, self._fixed, self._follow, self._bonus = np.zeros((4, plan.model.classes))
+        self._wanted, self._missed = np.zeros((2, plan.model.classes))
+        self._same_head = np.zeros((plan.model.classes, plan.model.classes))
+        for name, span in spans.items():
             classes, goal = plan.model.heads[name], plan.goals.get(name)
             self.weights[span] = 1.0 if goal else plan.hold_weight
-            if goal:
-                self._modes[head] = FLIP if goal == "flip" else FIXED
-            if goal == "as":
-                fixed[span.start + classes.index(plan.classes[name])] = MARGIN
+            self._same_head[span, span] = 1.0
+            if not goal:
+                self._follow[span], self._bonus[span] = 1.0, self.effort.hold_bonus
+            elif goal == "flip":
+                self._follow[span], self._bonus[span] = -FLIP_MIRROR, -FLIP_MARGIN
+            elif goal == "as":
+                self._fixed[span.start + classes.index(plan.classes[name])] = MARGIN
             elif goal == "neutral":
-                fixed[span] = LEANING * leaning(seed, name, len(classes))
+                self._fixed[span] = LEANING * leaning(seed, name, len(classes))
+        self._head_sizes = self._same_head.sum(axis=1)
 
     def turn(
         self, masked: Floats, share: float, clean: Floats, belief: Floats, offset: Floats, target: Floats
@@ -87,6 +63,13 @@ class Aim:
 
         `share` is that frame's weight against the loudest ones; `belief` is the running mean of `clean`.
         """
-        heads = self._spans, self._modes, self._state
-        effort = self.effort.hold_bonus, self.effort.memory_s, self.effort.catch_up
-        _turn(*heads, masked, share, clean, belief, offset, target, *effort)
+        miss = masked - self._wanted
+        miss -= self._same_head @ miss / self._head_sizes  # what a head's logits share does not count
+        self._missed += share / (self.effort.memory_s * LISTEN_RATE) * (miss - self._missed)
+        self._wanted = self._fixed + self._follow * clean
+        for span in self._spans:
+            label = span.start + belief[span].argmax()
+            self._wanted[label] += self._bonus[label]
+        odds = np.exp(self._wanted)
+        target[:] = odds / (self._same_head @ odds)
+        offset[:] = np.minimum(np.maximum(self.effort.catch_up * self._missed, -MOST_OFFSET), MOST_OFFSET)

@@ -1,7 +1,10 @@
 """Checks the CUDA path against the CPU's and times both, on the bundled sample alone."""
 
+from __future__ import annotations
+
 import time
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,8 +17,10 @@ from streamsam.runtime.cuda import step_graph
 from streamsam.runtime.graph import Graph
 from streamsam.runtime.model import Model, load_model
 from streamsam.runtime.sample import read_sample
-from streamsam.settings import Settings
 from streamsam.speech.profiler import listen_graph
+
+if TYPE_CHECKING:
+    from streamsam.settings import Settings
 
 STEP_TOLERANCE_DB = 0.01
 SOUND_TOLERANCE = 0.25  # of the perturbation's size; rounding can send a sign step the other way
@@ -67,11 +72,11 @@ def step_difference_db(device: str) -> float:
     return float(np.percentile(abs(graphs[0]["gains"] - graphs[1]["gains"]), 99.9))
 
 
-def sound_difference(device: str) -> float:
+def sound_difference(on_device: Settings) -> float:
     """How far the masked sample lies from the CPU's, as a share of the CPU's change to it."""
     sample = read_sample()
-    settings = Settings(preset="subtle", goal="flip", seed=0)
-    engines = [SpectralEngine(settings.changed(device=where), SPEECH_RATE) for where in ("cpu", device)]
+    settings = on_device.changed(preset="subtle", goal="flip", seed=0)
+    engines = [SpectralEngine(each, SPEECH_RATE) for each in (settings.changed(device="cpu"), settings)]
     expected, got = (engine.process(sample)[engine.latency_samples :] for engine in engines)
     return float(np.std(got - expected) / np.std(expected - sample[: len(expected)]))
 

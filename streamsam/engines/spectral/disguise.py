@@ -6,11 +6,11 @@ import numpy as np
 
 from streamsam.dsp import draws
 from streamsam.dsp.samples import Floats
+from streamsam.engines.preset import IDENTITY
 from streamsam.engines.spectral.clearance import Clearance
 from streamsam.engines.spectral.plan import Plan
 from streamsam.engines.spectral.target_voice import NEUTRAL_HZ, TargetVoice, draw_voice, middle_hz, stray
 from streamsam.runtime.model import head_spans
-from streamsam.settings import IDENTITY
 
 # The filter's. It is shared out among the hidden attributes, since each of them, and the shift, costs words.
 STRENGTH, STRENGTH_AFTER_SHIFT = 1.0, 0.6

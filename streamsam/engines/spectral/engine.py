@@ -1,11 +1,14 @@
 """The engine that edits the speaker's own spectrum, frame by frame."""
 
+from __future__ import annotations
+
 import secrets
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from streamsam.calibration import Calibration
 from streamsam.dsp.samples import Floats, Samples
-from streamsam.engines import registry
+from streamsam.engines.preset import RECOMMENDED
 from streamsam.engines.protocol import Change, Engine
 from streamsam.engines.spectral.chain import Chain
 from streamsam.engines.spectral.clearance import Clearance
@@ -15,9 +18,11 @@ from streamsam.engines.spectral.stream import Stream
 from streamsam.engines.spectral.weaknesses import Weaknesses
 from streamsam.errors import SettingsError
 from streamsam.runtime.cuda import step_graph
-from streamsam.settings import Settings
 from streamsam.speech.analysis import Analysis
 from streamsam.speech.speaker import Speaker
+
+if TYPE_CHECKING:
+    from streamsam.settings import Settings
 
 
 class SpectralEngine(Engine):
@@ -26,13 +31,12 @@ class SpectralEngine(Engine):
         self._secret = secrets.randbits(128)
         self._plan, self._shedding = make_plan(settings), False
         self._step = step_graph(self._plan.model, settings.device)
-        self._better_preset = registry.recommended().name
         self.reset()
         self.latency_samples = self._stream.latency_samples
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return self._weaknesses.warnings(self._speaker, self._better_preset) if self._plan.shifts else ()
+        return self._weaknesses.warnings(self._speaker, RECOMMENDED) if self._plan.shifts else ()
 
     @property
     def steps(self) -> int:

@@ -4,7 +4,6 @@ from hashlib import blake2b
 
 import numpy as np
 
-from streamsam.dsp.jit import kernel
 from streamsam.dsp.mixture import fit, histogram, tally
 from streamsam.dsp.samples import Floats
 from streamsam.dsp.stft import FRAME_RATE, HOP
@@ -21,18 +20,12 @@ TOLERANCE = 1e-3
 HASHED_STEPS = 2**20  # of full scale: finer than a recording, and coarser than rounding errors
 
 
-@kernel
 def add_mixture(sound: Floats, mixture: Floats, gain: float, normals: Floats, picks: Floats) -> None:
     """Add `gain` times one draw of `mixture` to each sample, given a normal and a uniform draw for each."""
-    edges, deviations = np.cumsum(mixture[:, 0]), np.sqrt(mixture[:, 2])
-    for n in range(len(sound)):
-        k = 0
-        while k < len(edges) - 1 and picks[n] > edges[k]:
-            k += 1
-        sound[n] += gain * (mixture[k, 1] + deviations[k] * normals[n])
+    _, means, variances = mixture[mixture[:-1, 0].cumsum().searchsorted(picks)].T
+    sound += gain * (means + np.sqrt(variances) * normals)
 
 
-@kernel
 def scaled(mixture: Floats, level: float) -> Floats:
     """The noise for a sound with this mixture: its variances times γ, and the sound's own offset removed."""
     noise = mixture.copy()
@@ -41,10 +34,8 @@ def scaled(mixture: Floats, level: float) -> Floats:
     return noise
 
 
-@kernel
 def _follow(hop: Floats, bins: Floats, components: int, level: float, normals: Floats, picks: Floats) -> None:
-    for row in bins.reshape(-1, 3):
-        row *= DECAY if row[0] > FORGOTTEN else 0.0
+    bins *= DECAY * (bins[..., :1] > FORGOTTEN)
     tally(hop, bins)
     # After a long pause the memory holds only the room, and the first word would pass nearly clean.
     lift = np.mean(hop * hop) / (CREST * (bins[:, :, 2].sum() / bins[:, :, 0].sum() + LEAST_VARIANCE))
@@ -66,8 +57,6 @@ class Noise:
         self._components = {"uniform": 0, "adaptive": 1, "mixture": COMPONENTS}[kind]
         self._history = blake2b(f"{seed} {kind} {self._level}".encode(), digest_size=16)
         self._bins = histogram()
-        if self._components:  # compile now, not at the first word
-            _follow(np.ones(HOP), histogram(), self._components, self._level, np.zeros(HOP), np.zeros(HOP))
 
     def process(self, sound: Floats) -> None:
         """Add noise in place to whole hops at 16 kHz. A hop of zeros stays so, and is not remembered."""

@@ -3,9 +3,8 @@
 import numpy as np
 
 from streamsam.dsp import bands
-from streamsam.dsp.jit import kernel
 from streamsam.dsp.samples import Floats
-from streamsam.dsp.stft import BINS, NEPERS_PER_DB
+from streamsam.dsp.stft import BINS, FREQUENCIES, NEPERS_PER_DB
 from streamsam.engines.spectral.aim import Aim
 from streamsam.engines.spectral.plan import Plan
 from streamsam.runtime.graph import Graph
@@ -13,13 +12,6 @@ from streamsam.speech.analysis import Analysis
 from streamsam.speech.profiler import listen_graph, remember
 
 BELIEF_KEEP = 1 - 1 / (4.0 * bands.LISTEN_RATE)  # a call has no labels, so the last 4 s stand in for them
-
-
-@kernel
-def _apply(gains: Floats, places: Floats, presence: float, factors: Floats, power: Floats) -> None:
-    for m in range(BINS):
-        factors[m] = np.exp(np.float32(2 * NEPERS_PER_DB * presence * bands.between(gains, places[m])))
-        power[m] *= factors[m]
 
 
 class Pgd:
@@ -34,7 +26,7 @@ class Pgd:
             step[name][0] for name in ("bands", "context", "gains", "offset", "target", "weight", "bounds")
         )
         self._gains[:] = 0
-        self._places = bands.places(bands.gain_points(len(self._gains)))
+        self._points = bands.gain_points(len(self._gains))
         self._factors = np.ones(BINS)
         self.belief = np.zeros(plan.model.classes, np.float32)  # the clean voice's mean logits
         self._evidence = self._share = 0.0
@@ -63,7 +55,9 @@ class Pgd:
             self._context[:] = self._heard
             self._gains *= self._aim.effort.gains_keep
             self._step.run(self._steps)
-        _apply(self._gains, self._places, frame.presence, self._factors, power)
+        gains_db = np.interp(FREQUENCIES, self._points, self._gains)
+        self._factors = np.exp(2 * NEPERS_PER_DB * frame.presence * gains_db)
+        self.hold(power)
         below_peak_db = bands.measure(power, self._masked_db) - frame.peak_db
         self._share = 10 ** (bands.LOUDNESS_EXPONENT * below_peak_db / 10) if frame.presence else 0.0
 

@@ -1,10 +1,16 @@
 """Works out, from the settings and the model, what the engine must run."""
 
-from dataclasses import dataclass
+from __future__ import annotations
 
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from streamsam.engines.preset import IDENTITY, check_hide
 from streamsam.errors import SettingsError
 from streamsam.runtime.model import Model, load_model
-from streamsam.settings import IDENTITY, Settings
+
+if TYPE_CHECKING:
+    from streamsam.settings import Settings
 
 PRESETS = ("subtle", "strong", "none")
 TUNING = {
@@ -29,10 +35,6 @@ class Plan:
     @property
     def shifts(self) -> bool:
         return "gender" in self.reshaped or IDENTITY in self.reshaped
-
-    @property
-    def uses_calibration(self) -> bool:
-        return self.shifts
 
 
 def make_plan(settings: Settings) -> Plan:
@@ -65,11 +67,9 @@ def make_plan(settings: Settings) -> Plan:
 
 
 def _check_names(settings: Settings, model: Model, classes: dict[str, str]) -> None:
-    for name in settings.hide:
-        if name not in model.heads and name != IDENTITY:
-            raise SettingsError(f"cannot hide {name!r}; choose from {', '.join([*model.heads, IDENTITY])}")
+    check_hide(settings, [*model.heads, IDENTITY])
     if IDENTITY in settings.hide and settings.preset == "subtle":
-        raise SettingsError("the subtle preset still sounds like you; hiding identity needs the strong one")
+        raise SettingsError("the subtle preset still sounds like you; hiding identity needs another preset")
     for name, wanted in classes.items():
         if name == IDENTITY:
             raise SettingsError("identity has no classes; a seed picks the pseudo-voice")

@@ -3,34 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cache
 from typing import TYPE_CHECKING
 
-from streamsam.engines.preset import Preset, buzz
+from streamsam.engines.options import CALIBRATION, DEVICE, GOAL, LATENCY, SEED, by_name, model_folder
+from streamsam.engines.preset import IDENTITY, About, Preset
+from streamsam.engines.spectral.options import HOLD_WEIGHT, LIMIT_DB, NOISE, NOISE_LEVEL, PHASE, STEPS
 from streamsam.engines.spectral.plan import PRESETS, make_plan
-from streamsam.settings import IDENTITY, Settings
+from streamsam.engines.voices import DrawsVoices
+from streamsam.errors import SettingsError
 
 if TYPE_CHECKING:
     from streamsam.dsp.samples import Samples
     from streamsam.engines.protocol import Engine
+    from streamsam.settings import Settings
 
-_PGD_OPTIONS = ("goal", "seed", "device", "model", "steps", "limit_db", "hold_weight")
-_PATH_OPTIONS = ("latency", "phase", "noise", "noise_level")
-
-
-@cache
-def _load_kernels(latency: str) -> None:
-    """Run every stage once, so that neither the first word nor a later change waits for a kernel."""
-    from streamsam.dsp.samples import SPEECH_RATE
-    from streamsam.engines.spectral.engine import SpectralEngine
-
-    for settings in (Settings(hide=("gender", IDENTITY)), Settings(preset=SUBTLE.name)):
-        SpectralEngine(settings.changed(latency=latency), SPEECH_RATE).process(buzz(0.3, SPEECH_RATE))
+DELAY = "44 ms"
+_PGD_OPTIONS = (GOAL, DEVICE, model_folder(), STEPS, LIMIT_DB, HOLD_WEIGHT)
+_PATH_OPTIONS = (SEED, LATENCY, PHASE, NOISE, NOISE_LEVEL)
 
 
 class SpectralPreset(Preset):
-    delay = "44 ms"
-    options = frozenset(_PGD_OPTIONS + _PATH_OPTIONS)
+    options = by_name(*_PGD_OPTIONS, *_PATH_OPTIONS)
+
+    def check_options(self, settings: Settings) -> None:
+        if settings.noise is None and self.about.only_adds_noise:
+            raise SettingsError(f"the preset {self.name} without a noise would let the voice pass unmasked")
+        if settings.noise is None and settings.noise_level is not None:
+            raise SettingsError("noise_level needs a noise; name its kind")
+
+    def attributes(self, settings: Settings) -> dict[str, tuple[str, ...]]:
+        from streamsam.runtime.model import load_model
+
+        return {**load_model(settings.model).heads, IDENTITY: ()}
 
     def check(self, settings: Settings) -> None:
         make_plan(settings)
@@ -43,9 +47,7 @@ class SpectralPreset(Preset):
     def build(self, settings: Settings, sample_rate: int) -> Engine:
         from streamsam.engines.spectral.engine import SpectralEngine
 
-        engine = SpectralEngine(settings, sample_rate)
-        _load_kernels(settings.latency)
-        return engine
+        return SpectralEngine(settings, sample_rate)
 
     def for_file(self, settings: Settings, sample_rate: int, preview: Iterable[Samples]) -> Engine:
         from streamsam.speech.speaker import calibrate
@@ -63,19 +65,27 @@ class SpectralPreset(Preset):
     def uses_calibration(self, settings: Settings) -> bool:
         return make_plan(settings).shifts
 
+    def idle_options(self, settings: Settings) -> list[str]:
+        idle, hidden = super().idle_options(settings), {*settings.hide, IDENTITY}
+        if settings.goal == "flip" and settings.hide == (IDENTITY,):  # which has no classes
+            idle.append("goal")
+        if settings.hold_weight is not None and self.attributes(settings).keys() <= hidden:
+            idle.append("hold_weight")
+        return idle
+
 
 class Subtle(SpectralPreset):
     name = "subtle"
-    summary = "Still sounds like you, and protects the least."
+    about = About("Still sounds like you, and protects the least.", DELAY)
     cannot_hide = (IDENTITY,)
 
 
-class Strong(SpectralPreset):
+class Strong(SpectralPreset, DrawsVoices):
     name = "strong"
-    summary = "Reshapes your voice, with little delay."
-    need = "Sound natural, with the least delay"
-    options = SpectralPreset.options | {"calibration"}
-    draws_voice = True
+    about = About(
+        "Reshapes your voice, with little delay.", DELAY, need="Sound natural, with the least delay"
+    )
+    options = by_name(*_PGD_OPTIONS, *_PATH_OPTIONS, CALIBRATION)
 
     def voice_traits(self, settings: Settings) -> tuple[float, ...]:
         from streamsam.engines.spectral.disguise import drawn_voice
@@ -93,10 +103,11 @@ class Strong(SpectralPreset):
 
 class NoiseAlone(SpectralPreset):
     name = "none"
-    summary = "Only adds the noise that you choose, for experiments."
-    offered = False
-    needs_noise = True
-    options = frozenset((*_PATH_OPTIONS, "seed"))
+    about = About("Only adds the noise that you choose, for experiments.", DELAY, only_adds_noise=True)
+    options = by_name(*_PATH_OPTIONS)
+
+    def idle_options(self, settings: Settings) -> list[str]:
+        return [] if settings.hide == self.default_hide else ["hide"]
 
 
 SUBTLE, STRONG, NOISE_ALONE = Subtle(), Strong(), NoiseAlone()

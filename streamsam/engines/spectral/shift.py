@@ -5,10 +5,9 @@ import math
 import numpy as np
 
 from streamsam.dsp import bands
-from streamsam.dsp.envelope import RATIO_RANGE, Stretcher, envelope, sample_at
-from streamsam.dsp.jit import kernel
+from streamsam.dsp.envelope import RATIO_RANGE, envelope, resampled, stretched
 from streamsam.dsp.samples import Floats
-from streamsam.dsp.stft import BINS, FRAME_RATE, NEPERS_PER_DB
+from streamsam.dsp.stft import BINS, FRAME_RATE, FREQUENCIES, NEPERS_PER_DB
 from streamsam.engines.spectral.target_voice import NEUTRAL_HZ, TargetVoice
 from streamsam.speech.analysis import Analysis
 from streamsam.speech.habits import ENVELOPE_CURVES, ENVELOPE_HZ, Habits
@@ -23,41 +22,14 @@ LEVELLING_DOUBT = 0.3 * FRAME_RATE  # voiced frames; the first vowel is not the 
 RETUNE_EVERY = 4  # frames
 
 _LAGS = np.subtract.outer(np.arange(len(ENVELOPE_HZ)), np.arange(len(ENVELOPE_HZ)))
-_BLUR_STARTS, _BLUR_WEIGHTS = bands.narrowed(
-    bands.averages(np.exp(-0.5 * (_LAGS / 1.5) ** 2) * (abs(_LAGS) < 6))
-)
-_PLACES = bands.places(ENVELOPE_HZ)
+_BLUR = bands.averages(np.exp(-0.5 * (_LAGS / 1.5) ** 2) * (abs(_LAGS) < 6))
 _WIDTHS = ENVELOPE_CURVES.sum(axis=1)
-
-
-@kernel
-def _recombine(power: Floats, own: Floats, source: Floats, formants: float, tone: Floats) -> None:
-    """Replace the envelope `own` of `power` by `source`, stretched by `formants` and coloured by `tone`."""
-    for m in range(BINS):
-        power[m] *= tone[m] * sample_at(source, m / formants) / (own[m] + 1e-30)
-
-
-@kernel
-def _retune(
-    lacking_db: Floats, own_db: Floats, colour_db: Floats, trust: float, tone_db: Floats, tone: Floats
-) -> None:
-    """Set the fixed colouring that gives the speaker's shifted mean spectrum what it lacks."""
-    bands.weigh(lacking_db, _BLUR_STARTS, _BLUR_WEIGHTS, tone_db)
-    before = after = 0.0
-    for k in range(len(own_db)):
-        tone_db[k] = trust * min(max(tone_db[k], -LEVELLING_LIMIT_DB), LEVELLING_LIMIT_DB) + colour_db[k]
-        before += _WIDTHS[k] * np.exp(2 * NEPERS_PER_DB * own_db[k])
-        after += _WIDTHS[k] * np.exp(2 * NEPERS_PER_DB * (own_db[k] + tone_db[k]))
-    for m in range(BINS):
-        tone[m] = before / after * np.exp(2 * NEPERS_PER_DB * bands.between(tone_db, _PLACES[m]))
 
 
 class Shift:
     def __init__(self, average_envelope_db: Floats) -> None:
         self._average_db = average_envelope_db
-        self._stretcher = Stretcher()
-        self._tone, self._tone_db = np.ones(BINS), np.zeros(len(ENVELOPE_HZ))
-        self._envelope, self._scratch = np.zeros((2, BINS))
+        self._tone = np.ones(BINS)
         self._log_ratio: float | None = None
         self._log_formants = 0.0
         self._frames = 0
@@ -76,16 +48,20 @@ class Shift:
         if self._frames % RETUNE_EVERY == 0:
             self._tune(habits, voice, formants)
         self._frames += 1
-        self._stretcher.stretch(frame.samples, ratio, power)
-        envelope(power, ratio * frame.last_pitch_hz, self._scratch, self._envelope)
-        _recombine(power, self._envelope, frame.envelope, formants, self._tone)
+        moved = stretched(frame.samples, ratio)
+        harmonics = moved / (envelope(moved, ratio * frame.last_pitch_hz) + 1e-30)
+        power[:] = harmonics * resampled(frame.envelope, 1 / formants) * self._tone
 
     def _tune(self, habits: Habits, voice: TargetVoice, formants: float) -> None:
+        """Set the fixed colouring that gives the speaker's shifted mean spectrum what it lacks."""
         trust = voice.levelling * habits.frames / (habits.frames + LEVELLING_DOUBT)
         size = math.exp(FORMANT_STEP * voice.register)
         wanted_db = np.interp(ENVELOPE_HZ / size, ENVELOPE_HZ, self._average_db)
         own_db = np.interp(ENVELOPE_HZ / formants, ENVELOPE_HZ, habits.envelope_db) if trust else wanted_db
-        _retune(wanted_db - own_db, own_db, voice.colour_db, trust, self._tone_db, self._tone)
+        lacking_db = (_BLUR @ (wanted_db - own_db)).clip(-LEVELLING_LIMIT_DB, LEVELLING_LIMIT_DB)
+        tone_db = trust * lacking_db + voice.colour_db
+        before, after = np.exp(2 * NEPERS_PER_DB * np.array([own_db, own_db + tone_db])) @ _WIDTHS
+        self._tone = before / after * np.exp(2 * NEPERS_PER_DB * np.interp(FREQUENCIES, ENVELOPE_HZ, tone_db))
 
     def _follow(self, habits: Habits, voice: TargetVoice) -> None:
         if not habits.frames:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from streamsam.dsp.fixed_delay import FixedDelay
 from streamsam.dsp.pghi import Phaser
 from streamsam.dsp.samples import SPEECH_RATE, Floats, Samples
 from streamsam.dsp.stft import HOP, SHORT, WINDOW, OverlapAdd
+from streamsam.dsp.streaming.fixed_delay import FixedDelay
 from streamsam.engines.spectral.noise import Noise
 from streamsam.speech.analysis import Analysis
 

@@ -1,9 +1,9 @@
 """Runs jobs on a Dask cluster whose workers share this machine's file system."""
 
 import logging
-import threading
 from collections.abc import Iterable
 from concurrent.futures import CancelledError
+from contextvars import ContextVar
 from itertools import islice
 from logging.handlers import BufferingHandler
 
@@ -11,12 +11,13 @@ from distributed import Client, Future, KilledWorker, as_completed
 from distributed.comm import get_address_host_port
 
 from streamsam.errors import SettingsError, StreamSamError
-from streamsam.files.batch.jobs import WORKER_DIED, Job, Outcomes, run_job
+from streamsam.files.batch.jobs import WORKER_DIED, Batch, Job, Outcomes, batches, run_batch
 
 CONNECT_SECONDS = 10
-JOBS_IN_FLIGHT = 2_000  # enough to keep a large cluster busy, and few enough for its scheduler
+BATCHES_IN_FLIGHT = 2_000  # enough to keep a large cluster busy, and few enough for its scheduler
 
 log = logging.getLogger(__name__)
+_listener: ContextVar[logging.Handler] = ContextVar("listener")  # a worker may run several batches at once
 
 
 def run_on_cluster(jobs: Iterable[Job], address: str) -> Outcomes:
@@ -29,41 +30,47 @@ def run_on_cluster(jobs: Iterable[Job], address: str) -> Outcomes:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise StreamSamError(f"no Dask scheduler answers at {address}: {error}") from error
-    waiting = iter(jobs)
-    running: dict[Future, Job] = {}
+    running: dict[Future, Batch] = {}
     finished = as_completed(loop=client.loop)
 
-    def submit(count: int) -> None:
-        for job in islice(waiting, count):
-            future = client.submit(_run_remotely, job, pure=False)
-            running[future] = job
+    def submit(some: Iterable[Batch]) -> None:
+        for batch in some:
+            future = client.submit(_run_remotely, batch, pure=False)
+            running[future] = batch
             finished.add(future)
 
     with client:
-        if not client.nthreads():
+        if not (workers := sum(client.nthreads().values())):
             log.warning("the cluster at %s has no workers yet; waiting for one", address)
-        submit(JOBS_IN_FLIGHT)
+        waiting = batches(jobs, workers=max(workers, 1))
+        submit(islice(waiting, BATCHES_IN_FLIGHT))
         for future in finished:
-            yield running.pop(future), _reason(future, address)
-            submit(1)
+            batch, reasons = running.pop(future), _reasons(future, address)
+            if reasons is None and batch[1:]:  # so that only the file that kills workers fails
+                submit([job] for job in batch)
+            else:
+                yield from zip(batch, reasons or [WORKER_DIED], strict=True)
+            submit(islice(waiting, 1))
 
 
-def _run_remotely(job: Job) -> tuple[str | None, list[str]]:
-    """The job's warnings come back with it, since nobody reads a worker's log."""
-    logger, kept, thread = logging.getLogger("streamsam"), BufferingHandler(1000), threading.get_ident()
-    kept.addFilter(lambda record: record.thread == thread and record.levelno >= logging.WARNING)
+def _run_remotely(batch: Batch) -> tuple[list[str | None], list[str]]:
+    """The batch's warnings come back with it, since nobody reads a worker's log."""
+    logger, kept = logging.getLogger("streamsam"), BufferingHandler(1000)
+    _listener.set(kept)
+    kept.addFilter(lambda record: _listener.get(None) is kept and record.levelno >= logging.WARNING)
     logger.addHandler(kept)
     try:
-        return run_job(job), [record.getMessage() for record in kept.buffer]
+        return run_batch(batch), [record.getMessage() for record in kept.buffer]
     finally:
         logger.removeHandler(kept)
 
 
-def _reason(future: Future, address: str) -> str | None:
+def _reasons(future: Future, address: str) -> list[str | None] | None:
+    """None if the batch killed its workers."""
     try:
-        reason, warnings = future.result()
+        reasons, warnings = future.result()
     except KilledWorker:
-        return WORKER_DIED
+        return None
     except StreamSamError:
         raise
     except (CancelledError, OSError) as error:
@@ -72,4 +79,4 @@ def _reason(future: Future, address: str) -> str | None:
         raise StreamSamError(f"a worker cannot run this release of StreamSAM: {error!r}") from error
     for warning in warnings:
         log.warning("%s", warning)
-    return reason
+    return reasons

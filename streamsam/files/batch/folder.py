@@ -51,68 +51,65 @@ class FolderRun:
         speakers: str | os.PathLike[str] | None,
         rename: bool,
         form: str | None,
+        keep_labels: Iterable[str],
+        runner: Runner,
+        overwrite: bool,
+        progress: Progress,
     ) -> None:
         self._source, self._output = _check_folders(source, output)
         # A worker may start in another folder.
         self._settings = settings.changed(**registry.with_absolute_paths(settings.options()))
         self._rename, self._form = rename, form
+        self._runner, self._overwrite, self._progress = runner, overwrite, progress
         self._engine = check_engine(settings)
         self._tree = scan(self._source, apart_from=self._output, speakers=speakers)
         if not self._tree.recordings:
             raise StreamSamError(f"{source} holds no audio files")
         self._speakers = find_speakers(self._source, self._tree, speakers)
+        hidden = registry.get(settings.preset).hidden(settings)
+        self._labels = labels.Labels(self._source, self._tree.clips, hidden, keep_labels)
         self._voice_by = "file" if speakers is None else BY_FOLDER if speakers == BY_FOLDER else "speaker"
         self._stamps = {name: self._stamp(name) for name in self._tree.recordings}
         if rename and settings.seed is not None and settings.seed < GUESSABLE_BELOW:
             log.warning("whoever guesses this short seed can test guesses at the old names; leave it out")
 
-    def run(self, runner: Runner, *, overwrite: bool, progress: Progress) -> FolderReport:
+    def run(self) -> FolderReport:
         with sole_writer(self._output):
             earlier = RunManifest.load(self._output)
             ledger = Ledger.load(earlier.run) if earlier else None
             if earlier:
                 obstacle = resume.why_not_continue(earlier, ledger, self._public(), self._private())
-                if obstacle and not overwrite:
+                if obstacle and not self._overwrite:
                     raise resume.refusal(self._output, obstacle)
-                if ledger and not obstacle and not (overwrite and earlier.complete):
-                    return self._continue(earlier, ledger, runner, overwrite, progress)
-            return self._begin(earlier, ledger, runner, overwrite, progress)
+                if ledger and not obstacle and not (self._overwrite and earlier.complete):
+                    return self._continue(earlier, ledger)
+            return self._begin(earlier, ledger)
 
-    def _begin(
-        self,
-        earlier: RunManifest | None,
-        old: Ledger | None,
-        runner: Runner,
-        overwrite: bool,
-        progress: Progress,
-    ) -> FolderReport:
+    def _begin(self, earlier: RunManifest | None, old: Ledger | None) -> FolderReport:
         ledger = resume.new_ledger(self._private(), draw_key=self._settings.seed is None)
         outputs = self._output_names(ledger)
         if earlier:
             resume.refuse_leftovers(self._output, earlier.files.keys() - outputs.values())
-        if not overwrite:
+        if not self._overwrite:
             resume.refuse_to_replace(self._output, outputs.values())
         with explaining_write_errors(self._output):
             self._output.mkdir(parents=True, exist_ok=True)
         ledger.save()
         if old:
+            labels.remove_labels(self._output, old)
             old.delete()
-        return self._work(
-            RunManifest(ledger.run, self._public(), {}), ledger, outputs, runner, overwrite, progress
-        )
+        return self._work(RunManifest(ledger.run, self._public(), {}), ledger, outputs)
 
-    def _continue(
-        self, manifest: RunManifest, ledger: Ledger, runner: Runner, overwrite: bool, progress: Progress
-    ) -> FolderReport:
+    def _continue(self, manifest: RunManifest, ledger: Ledger) -> FolderReport:
         if ledger.key is None and self._settings.seed is None:
             return self._confirm_finished(manifest, ledger)
         outputs = self._output_names(ledger)
         if self._rename:
             resume.refuse_leftovers(self._output, naming.moved(manifest.files, outputs.values()))
-        if not overwrite:
+        if not self._overwrite:
             resume.refuse_to_replace(self._output, set(outputs.values()) - manifest.files.keys())
         manifest.files = {name: row for name, row in manifest.files.items() if (self._output / name).exists()}
-        return self._work(manifest, ledger, outputs, runner, overwrite, progress)
+        return self._work(manifest, ledger, outputs)
 
     def _confirm_finished(self, manifest: RunManifest, ledger: Ledger) -> FolderReport:
         all_there = all((self._output / name).exists() for name in manifest.files)
@@ -145,15 +142,7 @@ class FolderRun:
         except OSError:
             return False
 
-    def _work(
-        self,
-        manifest: RunManifest,
-        ledger: Ledger,
-        outputs: dict[str, str],
-        runner: Runner,
-        overwrite: bool,
-        progress: Progress,
-    ) -> FolderReport:
+    def _work(self, manifest: RunManifest, ledger: Ledger, outputs: dict[str, str]) -> FolderReport:
         stamps = ledger.done()
         done = {
             name
@@ -174,8 +163,8 @@ class FolderRun:
         jobs = (self._job(name, outputs[name], self._key(ledger)) for name in to_do)
         try:
             with (
-                reporting(progress, len(done), len(outputs), unit="file") as advance,
-                closing(runner(jobs, len(to_do))) as outcomes,
+                reporting(self._progress, len(done), len(outputs), unit="file") as advance,
+                closing(self._runner(jobs, len(to_do))) as outcomes,
             ):
                 for job, reason in outcomes:
                     if reason is None:
@@ -189,19 +178,17 @@ class FolderRun:
         finally:
             remove_drafts(self._output)
             manifest.save(self._output)
-        self._label({name: out for name, out in outputs.items() if name not in failed}, ledger, overwrite)
+        self._label({name: out for name, out in outputs.items() if name not in failed}, ledger)
         self._settle_key(ledger, manifest.complete)
         masked = tuple(sorted(set(to_do) - failed.keys()))
         skipped, not_masked = tuple(self._tree.skipped), self._not_masked(manifest)
         return FolderReport(masked, tuple(sorted(done)), dict(sorted(failed.items())), skipped, not_masked)
 
-    def _label(self, outputs: dict[str, str], ledger: Ledger, overwrite: bool) -> None:
+    def _label(self, outputs: dict[str, str], ledger: Ledger) -> None:
         if clips := {clip: outputs[name] for clip, name in self._tree.clips.items() if name in outputs}:
-            rename = labels.renamer(
-                self._key(ledger) if self._rename else None, by_speaker=bool(self._speakers)
-            )
-            files = labels.label_files(self._source, clips, self._settings.hide, rename)
-            labels.write_labels(self._output, files, ledger, overwrite=overwrite)
+            key, by_speaker = self._key(ledger), bool(self._speakers)
+            files = self._labels.files(clips, key, rename=self._rename, by_speaker=by_speaker)
+            labels.write_labels(self._output, files, ledger, overwrite=self._overwrite)
 
     def _settle_key(self, ledger: Ledger, complete: bool) -> None:
         if ledger.key is not None and complete:
@@ -237,11 +224,14 @@ class FolderRun:
         return digest(name, status.st_size, status.st_mtime_ns, self._speakers.get(name))
 
     def _public(self) -> dict[str, Any]:
-        shown = {name: value for name, value in self._settings.public_options().items() if name != "device"}
+        options, used = self._settings.public_options(), registry.get(self._settings.preset).options
+        shown = {"preset": options["preset"], "hide": sorted(options["hide"])}
+        shown |= {name: value for name, value in options.items() if name in used.keys() - {"device"}}
         # A path may name the user.
-        shown |= {name: Path(choice).name for name, choice in self._model_choices().items() if choice}
+        shown |= {name: Path(shown[name]).name for name in self._model_choices() if shown.get(name)}
         run = {"voice_by": self._voice_by, "rename": self._rename, "format": self._form}
-        return json.loads(json.dumps(shown | {"hide": sorted(shown["hide"])} | self._engine | run))
+        kept = {"keep_labels": self._labels.asked or None}
+        return json.loads(json.dumps(shown | self._engine | run | kept))
 
     def _private(self) -> dict[str, Any]:
         calibration = self._settings.calibration
@@ -254,7 +244,7 @@ class FolderRun:
 
     def _model_choices(self) -> dict[str, str | None]:
         options = self._settings.options()
-        return {name: options[name] for preset in registry.presets() for name in preset.model_choices}
+        return {name: options[name] for name in registry.model_options()}
 
 
 def _check_folders(source: Path, output: Path) -> tuple[Path, Path]:

@@ -14,8 +14,9 @@ from pathlib import Path
 import filelock
 import platformdirs
 
-from streamsam.drafts import drafting, explaining_write_errors
+from streamsam.drafts import explaining_write_errors, write_whole
 from streamsam.errors import StreamSamError
+from streamsam.typed_text import parse_json
 
 FORMAT_VERSION = 1
 
@@ -36,7 +37,7 @@ class Ledger:
         if not path.exists():
             return None
         try:
-            data = json.loads(path.read_bytes())
+            data = parse_json(path.read_bytes())
             if data["version"] != FORMAT_VERSION:
                 raise ValueError(f"its version is {data['version']}; this release reads {FORMAT_VERSION}")
             return cls(run, dict(data["checks"]), None if data["key"] is None else int(data["key"], 16))
@@ -46,9 +47,8 @@ class Ledger:
     def save(self) -> None:
         key = None if self.key is None else f"{self.key:x}"
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        with drafting(self.folder / "ledger.json", overwrite=True, mode=0o600) as draft:
-            data = {"version": FORMAT_VERSION, "checks": self.checks, "key": key}
-            draft.write_text(json.dumps(data) + "\n", encoding="utf-8")
+        data = {"version": FORMAT_VERSION, "checks": self.checks, "key": key}
+        write_whole(self.folder / "ledger.json", f"{json.dumps(data)}\n".encode(), mode=0o600)
 
     def delete(self) -> None:
         shutil.rmtree(self.folder)
@@ -81,10 +81,8 @@ def sole_writer(output: Path) -> Iterator[None]:
         runs_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     lock = filelock.FileLock(runs_folder() / f"{digest(os.fspath(output.resolve()))}.lock")
     try:
-        lock.acquire(blocking=False)
+        held = lock.acquire(blocking=False)
     except filelock.Timeout as error:
         raise StreamSamError(f"another run is writing to {output}; wait for it, or stop it") from error
-    try:
+    with held:
         yield
-    finally:
-        lock.release()

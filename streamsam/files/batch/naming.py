@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from streamsam.errors import StreamSamError
-from streamsam.files.decode import count_channels
-from streamsam.files.encode import FORMATS, extension
+from streamsam.media.decode import count_channels
+from streamsam.media.encode import FORMATS, extension
 
 OTHER_FORMAT = "flac"  # for inputs in a format that cannot be written
 NAME_BYTES = 10

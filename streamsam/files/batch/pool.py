@@ -14,29 +14,36 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 
 from streamsam.errors import StreamSamError
-from streamsam.files.batch.jobs import WORKER_DIED, Job, Outcomes, run_job
+from streamsam.files.batch.jobs import WORKER_DIED, Batch, Job, Outcomes, batches, run_batch
 
 _CONTEXT = multiprocessing.get_context("spawn")  # a fork would copy the runtime's threads and locks
 
 
 def run_in_processes(jobs: Iterable[Job], count: int) -> Outcomes:
-    """Each worker is a pool of its own, so one that dies takes only its own file with it."""
-    waiting = iter(jobs)
-    running: dict[Future[str | None], tuple[Job, ProcessPoolExecutor]] = {}
+    """Each worker is a pool of its own, so one that dies takes only its own files with it.
+
+    Those of a batch are then tried one by one, so that only the file that kills it fails.
+    """
+    waiting = batches(jobs, workers=count)
+    again: list[Batch] = []
+    running: dict[Future[list[str | None]], tuple[Batch, ProcessPoolExecutor]] = {}
     workers: list[ProcessPoolExecutor] = []
     lifeline, held_end = _CONTEXT.Pipe(duplex=False)
     try:
         idle = _start(count, lifeline, workers)
         while True:
-            while idle and (job := next(waiting, None)):
+            while idle and (batch := again.pop() if again else next(waiting, None)):
                 worker = idle.pop()
-                running[worker.submit(run_job, job)] = job, worker
+                running[worker.submit(run_batch, batch)] = batch, worker
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                job, worker = running.pop(future)
+                batch, worker = running.pop(future)
                 died = isinstance(future.exception(), BrokenExecutor)
-                yield job, WORKER_DIED if died else future.result()
+                if died and batch[1:]:
+                    again += ([job] for job in batch)
+                else:
+                    yield from zip(batch, [WORKER_DIED] if died else future.result(), strict=True)
                 idle += _start(1, lifeline, workers) if died else [worker]
     finally:
         held_end.close()

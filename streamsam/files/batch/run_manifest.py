@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from streamsam.drafts import drafting
+from streamsam.drafts import write_whole
 from streamsam.errors import StreamSamError
+from streamsam.typed_text import parse_json
 
 FORMAT_VERSION = 1
 FILE_NAME = "streamsam-run.json"
@@ -30,7 +31,7 @@ class RunManifest:
         if not path.exists():
             return None
         try:
-            data = json.loads(path.read_bytes())
+            data = parse_json(path.read_bytes())
             if data["version"] != FORMAT_VERSION:
                 raise ValueError(f"its version is {data['version']}; this release reads {FORMAT_VERSION}")
             if not re.fullmatch("[0-9a-f]+", data["run"]):
@@ -44,5 +45,4 @@ class RunManifest:
         rows = [{"path": path, **self.files[path]} for path in sorted(self.files)]
         head = {"version": FORMAT_VERSION, "run": self.run, "complete": self.complete}
         data = head | {"settings": self.settings, "skipped": self.skipped, "files": rows}
-        with drafting(folder / FILE_NAME, overwrite=True) as draft:
-            draft.write_text(json.dumps(data, indent=1) + "\n", encoding="utf-8")
+        write_whole(folder / FILE_NAME, f"{json.dumps(data, indent=1)}\n".encode())

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
-from streamsam.corpora.corpus import Clip, is_corpus, read_corpus
+from streamsam.corpora.clip import Clip
+from streamsam.corpora.corpus import is_corpus, read_corpus
 from streamsam.corpora.kaldi import is_kaldi, read_kaldi
 from streamsam.corpora.signatures import begins_like_a_recording
 from streamsam.errors import FileError, SettingsError, StreamSamError
-from streamsam.files.decode import count_channels
-from streamsam.files.encode import extension
-from streamsam.files.framing import find_pieces
+from streamsam.media.decode import count_channels
+from streamsam.media.encode import extension
+from streamsam.media.framing import find_pieces
 
 BY_FOLDER = "folder"
 

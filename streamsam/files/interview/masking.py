@@ -2,20 +2,21 @@
 
 import logging
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from streamsam.dsp.samples import SPEECH_RATE, Samples
+from streamsam.driver import Driver
+from streamsam.dsp.downmix import Downmix
+from streamsam.dsp.samples import Samples
 from streamsam.engines import registry
-from streamsam.engines.protocol import Engine
-from streamsam.errors import SettingsError, require_extra
-from streamsam.files.channels import channel_engines
-from streamsam.files.interview.bleeps import Bleep, find_names, without_names
+from streamsam.engines.abilities import TakesTranscripts
+from streamsam.errors import SettingsError
+from streamsam.files.channels import add_channels
 from streamsam.files.interview.choices import AUTO, Choices
 from streamsam.files.interview.mixing import Lane, Mix
 from streamsam.files.interview.passes import Passes
-from streamsam.files.interview.people import find_people
 from streamsam.files.interview.report import FileReport, describe_people
 from streamsam.files.interview.timeline import (
     STEPS_PER_S,
@@ -27,15 +28,14 @@ from streamsam.files.interview.timeline import (
     steps_in,
     voice_owners,
 )
+from streamsam.files.interview.turns.people import find_people, vetted
+from streamsam.files.interview.voices import cast, named_voices
+from streamsam.files.interview.words.wording import Wording
 from streamsam.files.transcripts import Transcripts
 from streamsam.settings import Settings
-from streamsam.speech.transcript import Phrase, clock
+from streamsam.speech.text.transcript import Phrase
 
 log = logging.getLogger(__name__)
-
-
-def count_passes(choices: Choices) -> int:
-    return 1 + choices.finds_turns + bool(choices.names)
 
 
 class Interview:
@@ -44,94 +44,78 @@ class Interview:
     def __init__(
         self, recording: Passes, settings: Settings, choices: Choices, transcripts: Transcripts | None
     ) -> None:
-        self._recording, self._transcripts = recording, transcripts
+        self._recording = recording
+        self._transcripts = transcripts if transcripts and transcripts.by_engine(settings) else None
         self._preset = registry.get(settings.preset)
         self._settings = settings.changed(seed=secrets.randbits(128)) if settings.seed is None else settings
         self._steps = max(1, steps_in(recording.seconds))
-        self._script = transcripts.script() if transcripts else None
-        self._check(choices)
-        self._people = people = find_people(recording, choices)
+        wording = Wording(recording, self._settings, choices, transcripts)
+        self._people = people = vetted(recording, find_people(recording, choices), choices)
         if settings.calibration and len(people.numbers if people.by_channel else people.chosen) > 1:
             raise SettingsError("a calibration is of one speaker; leave it out, and each person is learned")
-        if choices.people == AUTO and choices.finds_turns and people.chosen != people.numbers:
+        self._named = named_voices(choices.voices, people, self._settings)
+        if choices.trust_turns and choices.people == AUTO and people.chosen != people.numbers:
             log.warning("Someone who is counted as two people would be partly raw. Prefer --people N.")
         self._kept = kept_steps(people.turns, people.chosen, self._steps)
-        bleeps = [*self._find(choices.names), *(Bleep(*stretch) for stretch in choices.stretches)]
-        self.report = FileReport(
-            describe_people(people.turns, people.names, people.chosen),
-            tuple(sorted(bleeps, key=lambda bleep: bleep.start_s)),
-            tuple(name for name in choices.names if all(bleep.word != name for bleep in bleeps)),
-        )
-        if self._script and choices.names:
-            self._script = without_names(self._script, choices.names)
+        wording.hear(people.turns, keeps_raw=bool(self._kept.any()))
+        self._script = wording.script
+        described = describe_people(people.turns, people.names, people.chosen)
+        self.report = FileReport(described, wording.bleeps, wording.not_found, wording.doubts)
 
     def mix(self) -> Mix:
         people, recording = self._people, self._recording
         is_kept = [not (people.by_channel and n in people.chosen) for n in range(1, recording.channels + 1)]
         bleeps = covered(((bleep.start_s, bleep.end_s) for bleep in self.report.bleeps), self._steps)
-        return Mix(
-            self._lanes(),
-            self._kept,
-            np.array(is_kept),
-            bleeps,
-            self._preset.fixed_delay,
-            recording.sample_rate,
-            # A GPU's graphs cannot be captured from two threads, and phrase engines share their models.
-            parallel=self._preset.fixed_delay and "device" not in self._preset.options,
-        )
+        driver = Driver(self._settings, recording.sample_rate, rests=self._preset.fixed_delay)
+        lanes = self._lanes(driver)
+        return Mix(driver, lanes, self._kept, np.array(is_kept), bleeps, self._preset.fixed_delay)
 
-    def _check(self, choices: Choices) -> None:
-        """What can be refused before minutes of listening."""
-        if late := [start_s for start_s, _ in choices.stretches if start_s >= self._recording.seconds]:
-            end = clock(self._recording.seconds)
-            raise SettingsError(f"--bleep-at starts at {clock(late[0])}, and the recording ends at {end}")
-        if choices.names:
-            require_extra("respeak", "faster_whisper", "jellyfish")
-            list(registry.word_finder().heard_words(self._settings, [], SPEECH_RATE))  # is its model there?
-        if self._script and choices.stretches:
-            log.warning("a transcript is spoken as it is written, so take what you bleep out of it too")
-
-    def _find(self, names: Sequence[str]) -> list[Bleep]:
-        if not names:
-            return []
-        blocks = self._recording.mono_blocks(SPEECH_RATE)
-        return find_names(names, registry.word_finder().heard_words(self._settings, blocks, SPEECH_RATE))
-
-    def _lanes(self) -> list[Lane]:
+    def _lanes(self, driver: Driver) -> list[Lane]:
         people, steps = self._people, self._steps
         if not people.numbers:
-            return self._plain_lanes()
-        owners = voice_owners(people.turns, people.numbers if people.by_channel else people.chosen, steps)
-        if not people.by_channel:
-            return [
-                self._lane(person, None, (owners == person) & ~self._kept, owners) for person in people.chosen
-            ]
+            return self._plain_lanes(driver)
+        # Whoever is not yet confirmed speaks in a voice of their own, or their words would seem the source's.
+        proposed = [turn for turn in people.turns if turn.sure and not turn.confirmed]
+        voiced = sorted({*people.chosen, *(turn.person for turn in proposed)})
+        if people.by_channel:
+            owners = voice_owners(people.turns, people.numbers, steps)
+        else:
+            turns = [turn for turn in people.turns if turn.person in people.chosen]
+            owners = voice_owners(turns + proposed, voiced, steps)
+            return [self._lane(driver, n, slice(None), (owners == n) & ~self._kept, owners) for n in voiced]
         lanes = []
         for person in people.numbers:
             # While only others speak, a channel holds nothing but their bleed.
             gate = speaking(people.turns, [person], steps) | ~speaking(people.turns, people.numbers, steps)
-            lanes.append(self._lane(person, person - 1, gate & ~self._kept, owners))
+            lanes.append(self._lane(driver, person, slice(person - 1, person), gate & ~self._kept, owners))
         return lanes
 
-    def _plain_lanes(self) -> list[Lane]:
-        """As without people: an engine for each channel, or one for their mix."""
-        recording, rate = self._recording, self._recording.sample_rate
+    def _plain_lanes(self, driver: Driver) -> list[Lane]:
+        """As without people: a stream for each channel or track, or one that speaks a transcript."""
+        recording = self._recording
         if self._transcripts:
-            engines: list[Engine] = [self._transcripts.engine(self._settings, rate, self._script)]
+            engine = self._transcripts.engine(self._settings, recording.sample_rate, self._script)
+            streams = {driver.adopt(engine): slice(None)}
         else:
-            engines = channel_engines(
-                self._settings, rate, recording.channels, lambda: recording.blocks(counted=False)
-            )
-        gate, is_mix = np.ones(self._steps, bool), len(engines) < recording.channels
-        return [Lane(engine, None if is_mix else channel, gate) for channel, engine in enumerate(engines)]
+            preview = partial(recording.blocks, counted=False)
+            streams = add_channels(driver, self._settings, recording.track_channels, preview)
+        return [Lane(stream, channels, np.ones(self._steps, bool)) for stream, channels in streams.items()]
 
-    def _lane(self, person: int, channel: int | None, gate: np.ndarray, owners: np.ndarray) -> Lane:
-        rate, place = self._recording.sample_rate, (person - 1, max(self._people.numbers))
+    def _lane(
+        self, driver: Driver, person: int, channels: slice, gate: np.ndarray, owners: np.ndarray
+    ) -> Lane:
+        rate, count = self._recording.sample_rate, max(self._people.numbers)
+        settings, preview = self._settings, self._speech_of(person, channels)
+        if person not in self._people.chosen:
+            settings = settings.changed(calibration=None)
         if self._transcripts:
             script = self._script and [p for p in self._script if self._speaker(p, owners) == person]
-            return Lane(self._transcripts.engine(self._settings, rate, script, *place), channel, gate)
-        preview = self._speech_of(person, channel)
-        return Lane(self._preset.for_person(self._settings, rate, preview, *place), channel, gate)
+            stream = driver.adopt(self._transcripts.engine(settings, rate, script, person - 1, count))
+        elif isinstance(self._preset, TakesTranscripts) and not self._preset.draws_voice:
+            stream = driver.adopt(self._preset.for_transcript(settings, rate, None, person - 1))
+        else:
+            stream = driver.add(cast(self._preset, settings, count, self._named)[person], preview)
+        return Lane(stream, channels, gate)
 
     def _speaker(self, phrase: Phrase, owners: np.ndarray) -> int | None:
         """Whose voice says a phrase of the transcript. Nobody's, if it is heard as recorded."""
@@ -139,10 +123,11 @@ class Interview:
         opening = slice(start, start + STEPS_PER_S // 2)
         return None if self._kept[opening].all() else int(np.bincount(owners[opening]).argmax())
 
-    def _speech_of(self, person: int, channel: int | None) -> Iterator[Samples]:
+    def _speech_of(self, person: int, channels: slice) -> Iterator[Samples]:
         recording, own, first = self._recording, alone(self._people.turns, person, self._steps), 0
-        mixed = recording.mono_blocks(counted=False)
-        for block in mixed if channel is None else (b[:, channel] for b in recording.blocks(counted=False)):
+        for block in map(
+            Downmix().process, (block[:, channels] for block in recording.blocks(counted=False))
+        ):
             gains = gain(own, first, len(block), recording.sample_rate)
             first += len(block)
             if gains.any():

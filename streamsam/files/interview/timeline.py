@@ -1,14 +1,15 @@
-"""Decides from the turns what stays as recorded, and whose new voice says the rest. Doubt means masking."""
+"""Decides from the turns what stays as recorded, and whose new voice says the rest."""
 
 import math
 from collections.abc import Collection, Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 
 from streamsam.dsp.samples import Samples
 from streamsam.files.interview.times import Stretch
 from streamsam.speech.steps import runs, widened
-from streamsam.speech.turns import Turn
+from streamsam.speech.turns import Turn, trusted
 
 STEPS_PER_S = 100  # a gate opens and closes over one step
 MARGIN_STEPS = 10  # masked on either side of a masked person's turn
@@ -36,10 +37,11 @@ def stretches_of(flags: np.ndarray) -> list[Stretch]:
 
 
 def kept_steps(turns: Sequence[Turn], masked: Collection[int], steps: int) -> np.ndarray:
-    """Where only people who are not `masked` can be heard."""
-    others = {turn.person for turn in turns} - set(masked)
-    in_doubt = covered(((turn.start_s, turn.end_s) for turn in turns if not turn.sure), steps)
-    kept = speaking(turns, others, steps) & ~in_doubt & ~widened(speaking(turns, masked, steps), MARGIN_STEPS)
+    """The confirmed turns of those who are not `masked`, where no other kind of turn lies over them."""
+    confirmed = [turn for turn in turns if turn.confirmed and turn.person not in masked]
+    others = [turn for turn in turns if not (turn.confirmed and turn.sure)]
+    kept = covered(map(_stretch, confirmed), steps) & ~covered(map(_stretch, others), steps)
+    kept &= ~widened(speaking(turns, masked, steps), MARGIN_STEPS)
     for start, end in runs(kept):
         kept[start:end] = end - start >= LEAST_KEPT_STEPS
     return kept
@@ -49,12 +51,29 @@ def kept_stretches(turns: Sequence[Turn], only: Collection[int] | None) -> list[
     """All that stays as recorded when `only` these people are masked. None masks everyone."""
     if only is None or not turns:
         return []
-    return stretches_of(kept_steps(turns, only, steps_in(max(turn.end_s for turn in turns))))
+    return stretches_of(kept_steps(turns, only, _steps_of(turns)))
+
+
+def to_confirm(turns: Sequence[Turn], only: Collection[int] | None, *, in_doubt: bool = False) -> list[Turn]:
+    """The proposals that would stay raw once confirmed, the most doubtful first.
+
+    With `in_doubt`, also those in which someone else may be heard, unless a listener has rejected them.
+    """
+    if only is None or not turns:
+        return []
+    is_open = [
+        not (turn.confirmed or turn.person in only) and (turn.sure or (in_doubt and turn.doubt < 1))
+        for turn in turns
+    ]
+    hoped = [turn.confirm() if asked else turn for turn, asked in zip(turns, is_open, strict=True)]
+    kept = kept_steps(hoped, only, _steps_of(turns))
+    worthwhile = [turn for turn in compress(turns, is_open) if kept[_span(*_stretch(turn))].any()]
+    return sorted(worthwhile, key=lambda turn: (turn.sure, -turn.doubt, turn.start_s))
 
 
 def alone(turns: Sequence[Turn], person: int, steps: int) -> np.ndarray:
     """Where to learn a person's voice: in their sure turns, or without any in all of them."""
-    sure = kept_steps(turns, {turn.person for turn in turns} - {person}, steps)
+    sure = kept_steps(trusted(turns), {turn.person for turn in turns} - {person}, steps)
     return sure if sure.any() else speaking(turns, [person], steps)
 
 
@@ -89,3 +108,11 @@ def gain(flags: np.ndarray, first: int, count: int, sample_rate: int) -> Samples
 
 def _span(start_s: float, end_s: float) -> slice:
     return slice(math.floor(round(start_s * STEPS_PER_S, 6)), steps_in(end_s))
+
+
+def _stretch(turn: Turn) -> Stretch:
+    return turn.start_s, turn.end_s
+
+
+def _steps_of(turns: Iterable[Turn]) -> int:
+    return steps_in(max(turn.end_s for turn in turns))

@@ -1,8 +1,13 @@
-"""Reads times as people type them."""
+"""Reads times as people type them, and lists them."""
 
 import re
+from collections.abc import Sequence
+
+from streamsam.speech.text.transcript import clock
 
 Stretch = tuple[float, float]  # its start and end, in seconds
+
+STRETCHES_SHOWN = 12
 
 _NUMBER = r"(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d{1,2})?"
 _TIME = re.compile(rf"(?:(?:(\d{{1,3}}):)?(\d{{1,5}}):)?({_NUMBER}) ?s?", re.IGNORECASE)
@@ -23,3 +28,8 @@ def parse_stretch(text: str) -> Stretch:
     if len(ends) != 2:
         raise ValueError(f"{text[:30]!r} is not a start and an end, such as 1:02-1:04.5")
     return parse_time(ends[0]), parse_time(ends[1])
+
+
+def listed_stretches(stretches: Sequence[Stretch]) -> str:
+    shown = ", ".join(f"{clock(start_s)}-{clock(end_s)}" for start_s, end_s in stretches[:STRETCHES_SHOWN])
+    return shown + (f" and {more} more" if (more := len(stretches[STRETCHES_SHOWN:])) else "")

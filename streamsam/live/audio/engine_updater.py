@@ -23,13 +23,19 @@ class EngineUpdater:
     """
 
     def __init__(self, pump: Pump, build: Build) -> None:
-        self.calibrated = pump.guard.engine.settings.calibration is not None  # by the user, that is
+        self._has_calibration = pump.guard.engine.settings.calibration is not None  # the user's, that is
         self._pump, self._build = pump, build
         self._lock = threading.Lock()
 
     @property
     def settings(self) -> Settings:
         return self._pump.guard.engine.settings
+
+    @property
+    def calibrated(self) -> bool:
+        """Whether the user's calibration acts on the sound. Some settings only carry it along."""
+        settings = self.settings
+        return self._has_calibration and registry.get(settings.preset).uses_calibration(settings)
 
     def update(self, edit: Callable[[Settings], Settings]) -> None:
         """After an error, the old engine goes on with the old settings."""
@@ -48,7 +54,7 @@ class EngineUpdater:
             else:
                 self._pump.mailbox.call(guard.engine.prepare(new))
             if not same_speaker:
-                self.calibrated = new.calibration is not None
+                self._has_calibration = new.calibration is not None
 
     def _replace(self, settings: Settings, *, same_speaker: bool) -> None:
         guard, mailbox = self._pump.guard, self._pump.mailbox

@@ -68,6 +68,10 @@ class Guard:
         """Have the engine forget the sound inside before the next block."""
         self._mend = self._mend or self.engine.discard
 
+    def reset(self) -> None:
+        """Have it forget the speaker too."""
+        self._mend = self.engine.reset
+
     def replace(self, engine: Engine) -> Engine:
         """Go on with another engine, and return the old one. A fault stays until the new one runs well."""
         old, self.engine = self.engine, engine
@@ -94,9 +98,8 @@ class Guard:
             self._rest(OVERLOADED, self.engine.discard)
         elif self._calm_windows >= self._retry_windows and self.shedding:
             self._shed(False)
-            self._retry_windows = min(
-                2 * self._retry_windows, LAST_RETRY_WINDOWS
-            )  # a failed try can be heard
+            # Tries grow rarer, since one that fails can be heard.
+            self._retry_windows = min(2 * self._retry_windows, LAST_RETRY_WINDOWS)
         elif self._calm_windows >= self._retry_windows:
             self._retry_windows = FIRST_RETRY_WINDOWS
 

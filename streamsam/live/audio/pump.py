@@ -1,7 +1,7 @@
 """The audio thread: it takes the microphone's sound through the guard and the switches to the outputs.
 
 It waits only for the microphone. It never waits for a client or for the sound server's control connection,
-and it reads no file, compiles nothing and writes no log. Other threads read its figures and flip its
+and it reads no file and writes no log. Other threads read its figures and flip its
 switches; all else goes through its mailbox. The one line that can send the raw voice is in `_switch`.
 """
 

@@ -1,18 +1,12 @@
 """The profiler's guesses about the sound before and after masking, for the window."""
 
 import logging
-import subprocess
-import sys
 import threading
-from typing import TYPE_CHECKING
 
 from streamsam.dsp.samples import Samples
-from streamsam.engines.preset import buzz
 from streamsam.live.audio.figures import Reading
 from streamsam.live.devices.system import DEVICE_RATE
-
-if TYPE_CHECKING:
-    from streamsam.speech.profiler import ProfilerStream
+from streamsam.speech.profiler import Profiler, ProfilerStream
 
 _log = logging.getLogger(__name__)
 
@@ -34,25 +28,7 @@ class Readings:
 
     def _load(self) -> None:
         try:
-            # Compiling here would starve the audio thread for seconds, so a child fills numba's cache first.
-            subprocess.run(
-                [sys.executable, "-P", "-m", __name__],
-                stdin=subprocess.DEVNULL,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
-            self._listeners = _warm_listeners(self.model)
+            profiler = Profiler(self.model)
+            self._listeners = [profiler.listener(DEVICE_RATE), profiler.listener(DEVICE_RATE)]
         except Exception:
             _log.exception("The profiler cannot be loaded, so there are no readings.")
-
-
-def _warm_listeners(model: str | None) -> list["ProfilerStream"]:
-    from streamsam.speech.profiler import Profiler
-
-    profiler = Profiler(model)
-    (throwaway := profiler.listener(DEVICE_RATE)).hear(buzz(0.05, DEVICE_RATE))
-    throwaway.reading()
-    return [profiler.listener(DEVICE_RATE), profiler.listener(DEVICE_RATE)]
-
-
-if __name__ == "__main__":
-    _warm_listeners(None)

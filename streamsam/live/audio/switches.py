@@ -15,11 +15,11 @@ class Switches:
         self.finish = False  # once muted, what was said before may still come out of the engine
         self._clock = clock
         self._unmuted_until = -math.inf if muted else math.inf
-        self._stopped = False
+        self.stopped = False
 
     @property
     def muted(self) -> bool:
-        return self._stopped or self._clock() >= self._unmuted_until
+        return self.stopped or self._clock() >= self._unmuted_until
 
     @property
     def leased(self) -> bool:
@@ -32,7 +32,7 @@ class Switches:
 
     def unmute(self, lease_s: float = math.inf) -> None:
         """A lease that runs out acts as `mute(finish=True)`."""
-        self.finish = not self._stopped
+        self.finish = not self.stopped
         self._unmuted_until = self._clock() + lease_s
 
     def renew(self, lease_s: float) -> None:
@@ -42,4 +42,4 @@ class Switches:
 
     def stop(self) -> None:
         """Mute for good."""
-        self.finish, self._stopped = False, True
+        self.finish, self.stopped = False, True

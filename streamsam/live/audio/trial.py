@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 import numpy as np
 
 from streamsam.calibration import Calibration
+from streamsam.driver import Driver
 from streamsam.dsp.samples import Samples
-from streamsam.engines import registry
 from streamsam.errors import SettingsError, StreamSamError
 from streamsam.live.audio.figures import Trial
 from streamsam.live.devices.system import BLOCK, DEVICE_RATE, DeviceError, Playback
@@ -23,11 +23,12 @@ TOO_LITTLE_SPEECH = "too little speech was heard; talk for a few seconds in your
 def preview(raw: Samples, settings: Settings) -> Samples:
     """`raw` as a call would hear it. It has an engine of its own, so a call in progress is not changed."""
     pieces = []
-    with closing(registry.get(settings.preset).for_file(settings, DEVICE_RATE, [raw])) as engine:
+    with Driver(settings, DEVICE_RATE) as driver:
+        engine = driver.add(settings, [raw])
         for start in range(0, len(raw), AHEAD):
-            pieces.append(engine.process(raw[start : start + AHEAD]))
+            pieces.append(driver.process({engine: raw[start : start + AHEAD]})[engine])
             time.sleep(0.001)  # lets the audio thread have the interpreter
-        return np.concatenate([*pieces, engine.flush()])[engine.latency_samples :]
+        return np.concatenate([*pieces, driver.finish()[engine]])
 
 
 class VoiceTrial:

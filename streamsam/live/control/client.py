@@ -24,10 +24,10 @@ from streamsam.engines import registry
 from streamsam.errors import SettingsError, StreamSamError
 from streamsam.live.audio.figures import Feed
 from streamsam.live.control import paths
-from streamsam.live.control.status import PROTOCOL_VERSION, State, Status
-from streamsam.live.devices.system import Device, open_system
+from streamsam.live.control.status import OTHER_RELEASE, PROTOCOL_VERSION, State, Status
+from streamsam.typed_text import parse_json
 
-LOADING_S = 180.0  # the first use of an engine may compile it
+LOADING_S = 180.0  # models load slowly on a busy machine
 LEASE_S = 1.0
 
 
@@ -54,29 +54,29 @@ class Client:
 
     def status(self) -> Status:
         """Cheap enough for ten calls a second. It does not count as listening."""
-        return Status.from_json(self._ask("status"))
+        return self._order("status")
 
     def mute(self, on: bool | None = True, *, finish: bool = False) -> Status:
         """Send silence. None toggles. With `finish`, what was said before still comes out of the engine.
 
         A session that ends while muted is followed by one that starts muted.
         """
-        return Status.from_json(self._ask("mute", on=on, finish=finish))
+        return self._order("mute", on=on, finish=finish)
 
     def talk(self, lease_s: float = LEASE_S) -> Status:
         """Push-to-talk: unmute for `lease_s` only, so that a lost key release ends in mute.
 
         While the key is down, call `keep_talking` several times a lease. Then call `mute(finish=True)`.
         """
-        return Status.from_json(self._ask("talk", lease_s=lease_s))
+        return self._order("talk", lease_s=lease_s)
 
     def keep_talking(self, lease_s: float = LEASE_S) -> Status:
         """Renew the lease of `talk`. It never unmutes: once `Status.muted` is set, the lease is over."""
-        return Status.from_json(self._ask("keep_talking", lease_s=lease_s))
+        return self._order("keep_talking", lease_s=lease_s)
 
     def bypass(self, on: bool) -> Status:
         """Send the RAW voice. It is never remembered, and mute and faults still silence it."""
-        return Status.from_json(self._ask("bypass", on=on))
+        return self._order("bypass", on=on)
 
     def update(self, **changes: Any) -> Status:
         """Change fields of `Settings`, without a click. For a profile: `**profile.public_options()`.
@@ -84,26 +84,30 @@ class Client:
         `named_voice=NAME` switches to a stored voice, and `named_voice=None` to a newly drawn one.
         Some changes need another engine, which can take seconds to load; the call hears silence meanwhile.
         """
-        return Status.from_json(self._ask("update", patience_s=LOADING_S, changes=_spelled_out(changes)))
+        return self._order("update", patience_s=LOADING_S, changes=_spelled_out(changes))
 
     def keep_voice(self, name: str | None = None) -> str:
         """Store the voice that the call hears now, and return its name. `choose_voice` makes it the usual."""
         return self._ask("keep_voice", name=name)
 
     def set_microphone(self, name: str | None) -> Status:
-        """Switch to a `Device.name` from `list_microphones`; None takes the system's present default."""
-        return Status.from_json(self._ask("set_microphone", name=name))
+        """Switch to a `Device.name`; None takes the system's present default."""
+        return self._order("set_microphone", name=name)
 
     def set_monitoring(self, on: bool) -> Status:
         """Play the masked voice on the default output too. For headphones: speakers would feed back."""
-        return Status.from_json(self._ask("set_monitoring", on=on))
+        return self._order("set_monitoring", on=on)
 
     def set_echo_cancel(self, on: bool) -> Status:
         """Put the sound server's echo canceller ahead of the masker (Linux only).
 
         It removes what the call app plays to the output named "StreamSAM Speakers".
         """
-        return Status.from_json(self._ask("set_echo_cancel", on=on))
+        return self._order("set_echo_cancel", on=on)
+
+    def unmute_mixer(self) -> Status:
+        """Undo `Status.mixer_muted`. `mute(False)` never does, so push-to-talk cannot beat a mute key."""
+        return self._order("unmute_mixer")
 
     def feed(self, *, readings: bool = True) -> Feed:
         """Meters, spectrogram columns and, with `readings`, the profiler's guesses since the last poll.
@@ -150,7 +154,7 @@ class Client:
 
         Apps in `Status.listeners` keep the virtual microphone, and hear silence from it.
         """
-        status = Status.from_json(self._ask("stop"))
+        status = self._order("stop")
         deadline = time.monotonic() + self.timeout_s
         while wait and self.running():
             if time.monotonic() > deadline:
@@ -164,6 +168,14 @@ class Client:
         except (FileNotFoundError, ConnectionError) as error:
             raise NotRunning from error
 
+    def _order(self, command: str, **arguments: Any) -> Status:
+        """For the commands that are answered with the status."""
+        reply = self._ask(command, **arguments)
+        try:
+            return Status.from_json(reply)
+        except (KeyError, TypeError, ValueError, SettingsError) as error:
+            raise StreamSamError(OTHER_RELEASE) from error
+
     def _ask(self, command: str, *, patience_s: float = 0.0, **arguments: Any) -> Any:
         timeout_s = max(self.timeout_s, patience_s)
         request = {"version": PROTOCOL_VERSION, "command": command, "arguments": arguments}
@@ -172,7 +184,7 @@ class Client:
                 channel.send_bytes(json.dumps(request).encode())
                 if not channel.poll(timeout_s):
                     raise StreamSamError(f"the engine has not answered for {timeout_s:g} s")
-                reply = json.loads(channel.recv_bytes())
+                reply = parse_json(channel.recv_bytes())
             except (EOFError, ConnectionError) as error:
                 raise NotRunning from error
         if "error" in reply:
@@ -188,23 +200,17 @@ def _spelled_out(changes: dict[str, Any]) -> dict[str, Any]:
     return registry.with_absolute_paths(changes)
 
 
-def list_microphones() -> list[Device]:
-    """The real microphones that are plugged in now. It needs no engine; without a sound system it raises."""
-    with open_system() as system:
-        return list(system.survey().microphones)
-
-
-def start_engine(*, muted: bool | None = None, timeout_s: float = LOADING_S) -> Client:
+def start_engine(*, muted: bool | None = None) -> Client:
     """Start `streamsam live` in the background, from the settings file, unless it runs already.
 
-    Blocks until the state is no longer STARTING: a second or two, but the first start ever compiles for
-    longer. The engine outlives the caller. If it refuses to start, its message is raised.
+    Blocks until the state is no longer STARTING: a second or two, or longer for large models.
+    The engine outlives the caller. If it refuses to start, its message is raised.
     Without `muted`, it starts muted if the settings file says so or the last session ended muted.
     """
     client = Client()
     flags = {None: [], True: ["--muted"], False: ["--no-muted"]}[muted]
     process = None if client.running() else spawn_detached("streamsam", "live", *flags, log=paths.log_file())
-    deadline = time.monotonic() + timeout_s
+    deadline = time.monotonic() + LOADING_S
     while time.monotonic() < deadline:
         try:
             if client.started():
@@ -213,17 +219,15 @@ def start_engine(*, muted: bool | None = None, timeout_s: float = LOADING_S) -> 
             if process is None or process.poll() is not None:
                 raise StreamSamError(_last_words()) from None
         time.sleep(0.1)
-    raise StreamSamError(f"the engine has not started in {timeout_s:g} s; see {paths.log_file()}")
+    raise StreamSamError(f"the engine has not started in {LOADING_S:g} s; see {paths.log_file()}")
 
 
-def spawn_detached(
-    module: str, *arguments: str, log: Path, stdin: int = subprocess.DEVNULL
-) -> subprocess.Popen[bytes]:
+def spawn_detached(module: str, *arguments: str, log: Path) -> subprocess.Popen[bytes]:
     """Run a Python module out of reach of this process's terminal and signals."""
     with log.open("wb") as output:
         return subprocess.Popen(
             [sys.executable, "-P", "-X", "utf8", "-m", module, *arguments],
-            stdin=stdin,
+            stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
             start_new_session=True,

@@ -37,3 +37,7 @@ def control_address() -> str:
 def log_file() -> Path:
     """The messages of an engine that was started in the background."""
     return runtime_folder() / "engine.log"
+
+
+def watchdog_log() -> Path:
+    return runtime_folder() / "watchdog.log"

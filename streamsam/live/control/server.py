@@ -18,7 +18,8 @@ from filelock import FileLock, Timeout
 from streamsam.errors import SettingsError, StreamSamError
 from streamsam.live.control import paths
 from streamsam.live.control.client import Client
-from streamsam.live.control.status import PROTOCOL_VERSION
+from streamsam.live.control.status import OTHER_RELEASE, PROTOCOL_VERSION
+from streamsam.typed_text import parse_json
 
 Handlers = Mapping[str, Callable[..., Any]]
 LARGEST_REQUEST = 1 << 16
@@ -32,16 +33,14 @@ def sole_engine() -> Iterator[None]:
     """Hold the lock that only one engine can have. The system frees it when its holder dies."""
     lock = FileLock(paths.runtime_folder() / "engine.lock", thread_local=False)
     try:
-        lock.acquire(timeout=1.0)  # one that was just stopped may still be leaving
+        held = lock.acquire(timeout=1.0)  # one that was just stopped may still be leaving
     except Timeout:
         raise StreamSamError(
             "StreamSAM is already running. See it with `streamsam status`, change it with `streamsam set`, "
             "or end it with `streamsam stop`"
         ) from None
-    try:
+    with held:
         yield
-    finally:
-        lock.release()
 
 
 @contextmanager
@@ -76,9 +75,9 @@ def serving(handlers: Handlers) -> Iterator[None]:
 
 def answer(request: bytes, handlers: Handlers) -> dict[str, Any]:
     try:
-        message = json.loads(request)
+        message = parse_json(request)
         if message["version"] != PROTOCOL_VERSION:
-            raise StreamSamError("the running engine is of another release; end it and start it again")
+            raise StreamSamError(OTHER_RELEASE)
         return {"result": handlers[message["command"]](**message["arguments"])}
     except StreamSamError as error:
         return {"error": str(error), "usage": isinstance(error, SettingsError)}

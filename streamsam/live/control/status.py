@@ -9,9 +9,11 @@ from typing import Any
 
 from streamsam.live.audio.figures import SILENT_DB, Fault, Trial
 from streamsam.live.devices.system import VIRTUAL_LABEL, Device
+from streamsam.live.routing.records import GuardReport, GuardState, plain_fields
 from streamsam.settings import Settings
 
 PROTOCOL_VERSION = 1
+OTHER_RELEASE = "the running engine is of another release; end it and start it again"
 BYPASS_WARNING = "Bypass is on: unless muted, your raw voice goes to the call."
 
 
@@ -36,6 +38,7 @@ class Status:
     finishing: bool = False  # muted, but what was said before is still coming out
     push_to_talk: bool = False  # unmuted only for as long as the lease of `Client.talk` is renewed
     silent_input: bool = False  # the microphone sends only zeros; `warnings` names the likely causes
+    mixer_muted: bool = False  # the system's mixer silences `output`; `warnings` says so too
     idle: bool = True  # nothing listens, so the microphone is closed and the figures rest
     microphone: Device | None = None
     output: str = VIRTUAL_LABEL  # what to choose as the microphone in the call app
@@ -53,6 +56,7 @@ class Status:
     dropouts: int = 0
     listeners: tuple[str, ...] | None = None  # apps that record the masked voice; None: cannot be known
     raw_listeners: tuple[str, ...] = ()  # apps that record a real microphone; `warnings` names them too
+    guard: GuardReport = field(default_factory=GuardReport)  # what keeps apps off the real microphones
     warnings: tuple[str, ...] = ()  # with the `dangers` first
     phrases: tuple[str, ...] = ()  # the last few that were spoken again, oldest first
     trial: Trial = Trial.NONE
@@ -61,27 +65,39 @@ class Status:
     @property
     def dangers(self) -> tuple[str, ...]:
         """The ways in which the raw voice gets out, as sentences."""
-        choose = f"Choose {self.output} in it."
-        apps = tuple(f"{warning} {choose}" for warning in raw_listener_warnings(self.raw_listeners))
+        allowed, choose = "You have allowed it.", f"Choose {self.output} in it."
+        warned = zip(self.raw_listeners, raw_listener_warnings(self.raw_listeners), strict=True)
+        apps = tuple(f"{line} {allowed if app in self.guard.exposed else choose}" for app, line in warned)
         return (*apps, BYPASS_WARNING) if self.bypassed else apps
 
     def to_json(self) -> dict[str, Any]:
         data = {item.name: getattr(self, item.name) for item in fields(self)}
-        data |= {name: asdict(data[name]) for name in ("fault", "microphone") if data[name]}
+        data |= {name: asdict(data[name]) for name in ("fault", "microphone", "guard") if data[name]}
         return {"version": PROTOCOL_VERSION} | data | {"settings": self.settings.public_options()}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Status:
-        known = {item.name: data[item.name] for item in fields(cls) if item.name in data}
-        known |= {name: tuple(value) for name, value in known.items() if isinstance(value, list)}
-        known |= {
+        known: dict[str, Any] = plain_fields(cls, data) | {
             "state": State(data["state"]),
             "trial": Trial(data["trial"]),
             "fault": data["fault"] and Fault(**data["fault"]),
             "microphone": data["microphone"] and Device(**data["microphone"]),
+            "guard": GuardReport.from_json(data["guard"]),
             "settings": Settings(**data["settings"]),
         }
         return cls(**known)
+
+
+def guard_warnings(guard: GuardReport) -> tuple[str, ...]:
+    muted = (
+        f"{app} cannot be moved off the real microphone, so it is muted. Choose {VIRTUAL_LABEL} in it, "
+        "or allow it."
+        for app in guard.muted
+    )
+    lapsed = (
+        "The microphone guard was killed, so an app that names a real microphone may hear your raw voice."
+    )
+    return (*muted, *guard.problems, *[lapsed] * (guard.state == GuardState.LAPSED))
 
 
 def raw_listener_warnings(apps: Sequence[str]) -> tuple[str, ...]:

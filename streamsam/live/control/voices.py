@@ -1,14 +1,14 @@
 """Named voices, so that colleagues hear the same person tomorrow.
 
-A voice is the seed that an engine draws its voice from. A seed helps to undo the masking, so voices have a
-file of their own, which only its owner can read, and never go into the settings file:
+A voice is the seed that an engine draws its voice from, and any adjustments of pitch and timbre. A seed
+helps to undo the masking, so voices have a file of their own, which only its owner can read, and never go
+into the settings file:
 
-    {"version": 1, "seeds": {"Work": "9f3c..."}, "usual": "Work", "profiles": {"Interview": "Guest"}}
+    {"version": 2, "seeds": {"Work": "9f3c..."}, "adjustments": {"Work": {"pitch": -2.0}},
+     "usual": "Work", "profiles": {"Interview": "Guest"}}
 
 A file that cannot be understood raises `StreamSamError` from every function here, and is never overwritten.
 """
-
-from __future__ import annotations
 
 import itertools
 import json
@@ -23,10 +23,16 @@ from typing import Any
 from filelock import FileLock
 
 from streamsam.drafts import write_whole
+from streamsam.engines import registry
+from streamsam.engines.voices import PITCH_RANGE_SEMITONES, TIMBRE_RANGE
 from streamsam.errors import SettingsError, StreamSamError
+from streamsam.live.control.migrations import migrate_voices
 from streamsam.live.control.paths import voices_file
+from streamsam.settings import Settings
+from streamsam.typed_text import parse_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+ADJUSTMENTS = {"pitch": PITCH_RANGE_SEMITONES, "timbre": TIMBRE_RANGE}  # fields of Settings
 LONGEST_NAME = 60
 LARGEST_FILE = 1 << 20
 
@@ -36,6 +42,7 @@ class Voices:
     seeds: dict[str, int] = field(default_factory=dict, repr=False)  # by name, oldest first
     usual: str | None = None  # the voice without a profile; None: a new voice at each start
     profiles: dict[str, str] = field(default_factory=dict)  # the voice of each profile that has one
+    adjustments: dict[str, dict[str, float]] = field(default_factory=dict)  # of the voices that have any
 
     def chosen(self, profile: str | None = None) -> str | None:
         """A profile never borrows the usual voice, since that would link its calls to the others."""
@@ -64,6 +71,24 @@ def seed_for(name: str | None) -> int:
     return voices.seeds[voices.named(name)]
 
 
+def with_voice(settings: Settings, name: str | None) -> Settings:
+    """`settings` in a named voice, exactly as it was stored, or for None in a new one.
+
+    A new voice takes the adjustments of `settings`, unless they are a named voice's.
+    """
+    if name is not None or stored_name(settings.seed):
+        settings = settings.changed(**dict.fromkeys(ADJUSTMENTS))
+    return with_own_adjustments(settings.changed(seed=seed_for(name)))
+
+
+def with_own_adjustments(settings: Settings) -> Settings:
+    """If the seed is a named voice's, an adjustment of None becomes that voice's own."""
+    name, options = stored_name(settings.seed), registry.get(settings.preset).options
+    own = load_voices().adjustments.get(name, {}) if name else {}
+    lacking = {key: value for key, value in own.items() if key in options and getattr(settings, key) is None}
+    return settings.changed(**lacking) if lacking else settings
+
+
 def stored_name(seed: int | None) -> str | None:
     """The name under which this voice is kept now, if any. It is cheap, and never raises."""
     try:
@@ -85,7 +110,7 @@ def load_voices() -> Voices:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise ValueError("it is far too large")
-        return _from_json(json.loads(path.read_bytes()))
+        return _from_json(migrate_voices(parse_json(path.read_bytes())))
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         # The other errors could quote a seed.
         cause = error if isinstance(error, OSError | SettingsError) else "it is damaged"
@@ -94,7 +119,9 @@ def load_voices() -> Voices:
         ) from None
 
 
-def add_voice(name: str | None = None, seed: int | None = None) -> str:
+def add_voice(
+    name: str | None = None, seed: int | None = None, pitch: float | None = None, timbre: float | None = None
+) -> str:
     """Store a voice, by default a newly drawn one named "Voice 1" or the like, and return its name."""
     with _editing() as voices:
         numbered = (f"Voice {number}" for number in itertools.count(1))
@@ -102,7 +129,25 @@ def add_voice(name: str | None = None, seed: int | None = None) -> str:
         if same := voices.name_of(seed):
             raise SettingsError(f"this voice is already kept as {same!r}")
         voices.seeds[name] = seed_for(None) if seed is None else seed
+        _adjust(voices, name, {"pitch": pitch, "timbre": timbre})
     return name
+
+
+def adjust_voice(name: str, pitch: float | None = None, timbre: float | None = None) -> None:
+    """Replace a stored voice's adjustments. None leaves one as it is."""
+    with _editing() as voices:
+        _adjust(voices, voices.named(name), {"pitch": pitch, "timbre": timbre})
+
+
+def _adjust(voices: Voices, name: str, changes: dict[str, Any]) -> None:
+    given = {key: value for key, value in changes.items() if value is not None}
+    for key, value in given.items():
+        low, high = ADJUSTMENTS[key]
+        if type(value) not in (int, float) or not low <= value <= high:
+            raise SettingsError(f"{key} must be a number from {low:g} to {high:g}, not {value!r}")
+    merged = voices.adjustments.pop(name, {}) | given
+    if adjustments := {key: float(merged[key]) for key in ADJUSTMENTS if merged.get(key)}:
+        voices.adjustments[name] = adjustments
 
 
 def choose_voice(name: str | None, profile: str | None = None) -> None:
@@ -123,6 +168,8 @@ def rename_voice(name: str, new_name: str) -> str:
         new = _free_name(voices, new_name, but=old)
         voices.seeds = {new if known == old else known: seed for known, seed in voices.seeds.items()}
         voices.profiles = {profile: new if used == old else used for profile, used in voices.profiles.items()}
+        if old in voices.adjustments:
+            voices.adjustments[new] = voices.adjustments.pop(old)
         voices.usual = new if voices.usual == old else voices.usual
     return new
 
@@ -131,6 +178,7 @@ def delete_voice(name: str) -> None:
     """Forget it for good. Whatever used it gets a new voice at each start."""
     with _editing() as voices:
         del voices.seeds[name := voices.named(name)]
+        voices.adjustments.pop(name, None)
         voices.profiles = {profile: used for profile, used in voices.profiles.items() if used != name}
         voices.usual = None if voices.usual == name else voices.usual
 
@@ -152,16 +200,21 @@ def _editing() -> Iterator[Voices]:
 
 def _to_json(voices: Voices) -> str:
     seeds = {name: f"{seed:x}" for name, seed in voices.seeds.items()}  # other JSON tools round big numbers
-    data = {"version": FORMAT_VERSION, "seeds": seeds, "usual": voices.usual, "profiles": voices.profiles}
+    data = {"version": FORMAT_VERSION, "seeds": seeds, "adjustments": voices.adjustments}
+    data |= {"usual": voices.usual, "profiles": voices.profiles}
     return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
 
 
 def _from_json(data: dict[str, Any]) -> Voices:
-    if data["version"] != FORMAT_VERSION:
-        raise SettingsError(f"its version is {data['version']!r}, and this release reads {FORMAT_VERSION}")
+    if (version := data["version"]) != FORMAT_VERSION:
+        raise SettingsError(f"its version is {version!r}, and this release reads up to {FORMAT_VERSION}")
     voices = Voices()
     for name, seed in data["seeds"].items():
         voices.seeds[_free_name(voices, name)] = int(seed, 16)
+    for name, adjustments in data.get("adjustments", {}).items():
+        if adjustments.keys() - ADJUSTMENTS:
+            raise SettingsError(f"a voice can only be adjusted in {' and '.join(ADJUSTMENTS)}")
+        _adjust(voices, voices.named(name), adjustments)
     voices.usual = None if data["usual"] is None else voices.named(data["usual"])
     voices.profiles = {profile: voices.named(name) for profile, name in data["profiles"].items()}
     return voices

@@ -12,7 +12,6 @@ from streamsam.errors import StreamSamError
 
 if TYPE_CHECKING:
     from streamsam.dsp.samples import Samples
-    from streamsam.live.devices.pulse import PulseServer
 
 DEVICE_RATE = 48_000  # every stream carries float32 at this rate; the sound system converts
 BLOCK = DEVICE_RATE // 100
@@ -20,8 +19,14 @@ DIGITAL_SILENCE = 1e-7  # a peak below the noise of any microphone, and below th
 CLIENT_NAME = "StreamSAM"
 VIRTUAL_SOURCE = "streamsam"
 VIRTUAL_LABEL = "StreamSAM Microphone"
+FEED_SINK, FEED_LABEL = "streamsam_feed", "StreamSAM (internal, do not choose)"
+STAND_IN = "streamsam_for_"  # begins the name of the filter that takes the place of a real microphone
 ECHO_SOURCE, ECHO_SOURCE_LABEL = "streamsam_echo", "Unmasked voice (internal, do not choose)"
 ECHO_SINK, ECHO_SPEAKERS_LABEL = "streamsam_speakers", "StreamSAM Speakers"
+MIXER_MUTED = (
+    f"{VIRTUAL_LABEL} is muted in the system's mixer, so you cannot be heard. Unmute it there, with the "
+    "microphone key, or with: streamsam mute off --mixer"
+)
 START_SERVER = (
     "Start it with: systemctl --user start pipewire-pulse (or: pulseaudio --start). "
     "If neither is installed: sudo apt-get install pipewire-pulse wireplumber libpulse0"
@@ -79,6 +84,8 @@ class Survey:
     listeners: tuple[str, ...] | None = None
     raw_listeners: tuple[str, ...] = ()
     output_listeners: tuple[str, ...] = ()  # apps that record what is played, as a screen share does
+    mixer_muted: bool = False  # the system's mixer has muted the virtual microphone, or turned it right down
+    muted_microphones: tuple[str, ...] = ()  # the names of the real ones of which that holds
 
     def microphone(self, name: str | None) -> Device:
         """The one of that name. For None, the default, or the only real one if the default is not real."""
@@ -152,26 +159,6 @@ class SoundSystem(ABC):
 
     def __exit__(self, *error: object) -> None:
         self.close()
-
-
-def open_system() -> SoundSystem:
-    """PulseAudio or PipeWire if one answers; otherwise PortAudio."""
-    if sys.platform == "linux":
-        try:
-            return open_server()
-        except NoServer:
-            pass
-    from streamsam.live.devices.portaudio import PortAudio
-
-    return PortAudio()
-
-
-def open_server() -> PulseServer:
-    try:
-        from streamsam.live.devices.pulse import PulseServer
-    except OSError as error:  # libpulse is not installed
-        raise NoServer from error
-    return PulseServer()
 
 
 def describe(device: Device) -> str:

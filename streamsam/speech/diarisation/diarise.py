@@ -2,8 +2,10 @@
 
 Voiceprints of 1.6 s group the speech by person. Two finer judges then learn those people: voiceprints of
 0.4 s, and a network that hears every 20 ms. A stretch is sure only if together they hear nobody else in it,
-and the segmentation model hears one voice there, and no other sound.
+and the segmentation model hears the same one voice as around it, and no other sound.
 """
+
+import logging
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from streamsam.dsp.samples import Floats
 from streamsam.speech.diarisation.floor import NOBODY, best_path, likeness, step_owners, window_owners
 from streamsam.speech.diarisation.grouping import group_windows, too_alike
 from streamsam.speech.diarisation.listening import STEP_S, WINDOW_STEPS, Heard
+from streamsam.speech.diarisation.neighbours import other_voice
 from streamsam.speech.diarisation.network import presence
 from streamsam.speech.steps import bridged, runs, smoothed, widened
 from streamsam.speech.turns import MAX_PEOPLE, Turn
@@ -21,6 +24,8 @@ NETWORK_SHARE = 0.7  # of the evidence, which runs from 0 to 1
 DOUBT = 0.4  # this much evidence of someone else
 OVERLAP = 0.7  # and this much from the network gives that person a turn too
 PERHAPS_OVERLAP = 0.1  # the segmentation model's probability of two voices
+OTHER_VOICE = 0.4  # and of another voice than that of the speech around
+PERHAPS_SPEECH = 0.25  # and of speech, beside some that is likelier than not
 STRANGER = 0.5  # a window with less than this share of its person's usual likeness is someone else's
 # In steps of 20 ms:
 SMOOTHING = 9
@@ -28,6 +33,9 @@ DOUBT_MARGIN, EDGE_MARGIN = 4, 6
 LONGEST_PAUSE = 35  # inside a turn; a longer one could hide someone's faint word
 PADDING = 4  # around a turn, for its faint first and last sounds
 LEAST_SURE, LEAST_OVERLAP = 30, 8
+LEAST_EXTRA = 100  # of a voice beyond the number given, to be worth a warning
+
+log = logging.getLogger(__name__)
 
 
 def diarise(heard: Heard, people: int | None) -> list[Turn]:
@@ -42,17 +50,29 @@ def diarise(heard: Heard, people: int | None) -> list[Turn]:
     labels = group_windows(heard, short, is_audible, people, MAX_PEOPLE)
     evidence, chances = weigh(heard, short, is_audible, labels)
     owners = best_path(evidence, is_audible)
-    in_doubt = (_of_others(smoothed(evidence, SMOOTHING), owners) > DOUBT) | (heard.overlap > PERHAPS_OVERLAP)
-    in_doubt = widened(in_doubt | is_other_sound, DOUBT_MARGIN)
-    in_doubt |= _near_changes(owners, is_audible) | _strangers(heard, owners, is_audible)
+    other = other_voice(heard, owners, is_audible)
+    # Each sign of someone else, as a share of what puts a step in doubt.
+    signs = [_of_others(smoothed(evidence, SMOOTHING), owners) / DOUBT, heard.overlap / PERHAPS_OVERLAP]
+    risk = np.max([*signs, other / OTHER_VOICE], axis=0)
+    strangeness = _strangeness(heard, owners, is_audible)
+    in_doubt = widened((risk > 1) | is_other_sound, DOUBT_MARGIN)
+    in_doubt |= _near_changes(owners, is_audible) | (strangeness > 1)
     is_heard = _second_voices(smoothed(evidence, SMOOTHING), owners, heard.overlap > 0.5)
     is_heard |= smoothed(chances, SMOOTHING) > OVERLAP
     # Voices beyond the number given go, in doubt, to whichever of the main speakers they are most like.
     main = np.argsort(-np.bincount(owners[is_audible], minlength=evidence.shape[1]))[:people]
+    if np.count_nonzero(is_audible & ~np.isin(owners, main)) >= LEAST_EXTRA:
+        log.warning("There seem to be more voices than %d. The others' turns are in doubt.", len(main))
     for start, end in runs(~np.isin(owners, main)):
         owners[start:end], in_doubt[start:end] = main[evidence[start:end, main].sum(axis=0).argmax()], True
+        risk[start:end] = 2
     in_doubt |= np.isin(owners, too_alike(heard, labels))
-    return _turns(owners, is_audible, ~in_doubt, is_heard)
+    if people and evidence.shape[1] < people:  # someone said too little for a voiceprint
+        for start, end in runs(smoothed(other, SMOOTHING) > OTHER_VOICE):
+            if end - start >= LEAST_OVERLAP:
+                owners[start:end], in_doubt[start:end] = evidence.shape[1], True
+        is_heard = np.pad(is_heard, [(0, 0), (0, 1)])
+    return _turns(owners, is_audible, ~in_doubt, is_heard, np.maximum(risk, strangeness))
 
 
 def weigh(heard: Heard, short: Floats, is_audible: np.ndarray, labels: np.ndarray) -> tuple[Floats, Floats]:
@@ -74,7 +94,9 @@ def audible_steps(heard: Heard) -> tuple[np.ndarray, np.ndarray]:
 
     Such a sound may be anyone's laugh or cough, or a word that was missed.
     """
-    is_speech = heard.speech > 0.5
+    is_speech = heard.speech > PERHAPS_SPEECH  # the model is unsure of voices far from the microphone
+    for start, end in runs(is_speech):
+        is_speech[start:end] = heard.speech[start:end].max() > 0.5
     if not is_speech.any():
         return is_speech, is_speech
     parts = np.array_split(heard.spectra, 64)
@@ -107,19 +129,21 @@ def _near_changes(owners: np.ndarray, is_audible: np.ndarray) -> np.ndarray:
     return near
 
 
-def _strangers(heard: Heard, owners: np.ndarray, is_audible: np.ndarray) -> np.ndarray:
-    """The steps of windows that lie in one person's turn and are unlike that person."""
-    strange, prints = np.zeros(len(owners), bool), sharpened(heard.prints)
+def _strangeness(heard: Heard, owners: np.ndarray, is_audible: np.ndarray) -> Floats:
+    """For each step, how unlike its person the windows in their turns are there. Over 1 is a stranger."""
+    strangeness, prints = np.zeros(len(owners)), sharpened(heard.prints)
     whose = window_owners(heard, owners, is_audible)
     for person in np.unique(whose[whose != NOBODY]):
         cosines = prints[whose == person] @ unit(prints[whose == person].mean(axis=0))
-        for start in heard.starts[whose == person][cosines < STRANGER * np.median(cosines)]:
-            strange[start : start + WINDOW_STEPS] = True
-    return strange
+        shortfalls = (1 - cosines / np.median(cosines)) / (1 - STRANGER)
+        for start, shortfall in zip(heard.starts[whose == person], shortfalls, strict=True):
+            window = strangeness[start : start + WINDOW_STEPS]
+            np.maximum(window, shortfall, out=window)
+    return strangeness
 
 
 def _turns(
-    owners: np.ndarray, is_audible: np.ndarray, is_sure: np.ndarray, is_heard: np.ndarray
+    owners: np.ndarray, is_audible: np.ndarray, is_sure: np.ndarray, is_heard: np.ndarray, risk: Floats
 ) -> list[Turn]:
     found = []
     for person in np.unique(owners):
@@ -134,10 +158,20 @@ def _turns(
         found += [(start, end, person, True) for start, end in runs(sure)]
         found += [(start, end, person, False) for start, end in runs(unsure) if is_audible[start:end].any()]
     found.sort()
-    # A scrap that may be anyone's does not decide who spoke first.
-    order = [person for start, end, person, _ in found if end - start >= LEAST_SURE]
+    # A sound that may be anyone's does not decide who spoke first.
+    order = [person for _, _, person, sure in found if sure]
+    order += [person for start, end, person, _ in found if end - start >= LEAST_SURE]
     order = list(dict.fromkeys(order + [person for _, _, person, _ in found]))
     return [
-        Turn(round(start * STEP_S, 2), round(end * STEP_S, 2), order.index(person) + 1, sure)
+        Turn(
+            *(round(start * STEP_S, 2), round(end * STEP_S, 2), order.index(person) + 1, sure),
+            doubt=_doubt(risk[start:end], sure=sure),
+        )
         for start, end, person, sure in found
     ]
+
+
+def _doubt(risk: Floats, *, sure: bool) -> float:
+    """It ranks turns, and is no probability."""
+    worst = smoothed(risk.clip(0, 2), LEAST_OVERLAP).max()
+    return round(float(min(worst, 1) / 2 if sure else 0.51 + 0.48 * risk.clip(0, 2).mean() / 2), 2)

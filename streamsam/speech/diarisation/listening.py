@@ -1,4 +1,4 @@
-"""One pass over a recording, which keeps what is needed to tell its voices apart, and no sound."""
+"""One pass over a recording, which keeps what tells its voices apart (65 MB an hour), and no sound."""
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -29,6 +29,7 @@ class Heard:
     prints: Floats  # (windows, SIZE), of the windows that are mostly speech
     starts: np.ndarray  # (windows,): the first step of each
     short_prints: Floats  # one around every SHORT_HOP_STEPS-th step, in half precision
+    voices: Floats  # as `Segmenter.finish` gives them
 
 
 def listen(blocks: Iterable[Samples]) -> Heard:
@@ -48,13 +49,13 @@ def listen(blocks: Iterable[Samples]) -> Heard:
             short_prints.append(voiceprints(short).astype(np.float16))
             segmented.result()
             prints.append(printed.result())
-    speech, overlap = segmenter.finish()
+    speech, overlap, voices = segmenter.finish()
     starts = np.arange(0, len(speech), WINDOW_HOP_STEPS)
     is_used = starts + WINDOW_STEPS <= max(len(speech), WINDOW_STEPS)
     is_used &= np.array([(speech[n : n + WINDOW_STEPS] > 0.5).mean() for n in starts]) >= LEAST_SPEECH_SHARE
     used = np.concatenate(prints)[is_used]
     return Heard(
-        np.concatenate(spectra), speech, overlap, used, starts[is_used], np.concatenate(short_prints)
+        np.concatenate(spectra), speech, overlap, used, starts[is_used], np.concatenate(short_prints), voices
     )
 
 

@@ -1,4 +1,4 @@
-"""Tells speech from other sound, and one voice from two at once, with pyannote's segmentation model."""
+"""Tells speech from other sound, and nearby voices from each other, with pyannote's segmentation model."""
 
 import numpy as np
 
@@ -14,6 +14,7 @@ MOST_GAIN = 100.0
 
 # The model's answers are 270 samples apart. Its classes are nobody, one of three voices, or two of them.
 _FIRST_CENTRE, _STRIDE, _NOBODY, _TWO = 495, 270, 0, slice(4, 7)
+_VOICES = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
 _STEPS = np.arange(WINDOW_STEPS)
 _WEIGHTS = np.minimum(1, (1 + np.minimum(_STEPS, _STEPS[::-1])) / EDGE_STEPS)
 
@@ -21,10 +22,10 @@ _WEIGHTS = np.minimum(1, (1 + np.minimum(_STEPS, _STEPS[::-1])) / EDGE_STEPS)
 class Segmenter:
     def __init__(self) -> None:
         self._waiting, self._samples = np.zeros(0, np.float32), 0
-        self._sums = np.zeros(
-            (WINDOW_STEPS, 3)
-        )  # of speech, overlap and weight, from the next window's start
+        # Of speech, overlap and weight, from the next window's start.
+        self._sums = np.zeros((WINDOW_STEPS, 3))
         self._done: list[Floats] = []
+        self._voices = [np.zeros((0, WINDOW_STEPS, 3), np.float16)]
 
     def add(self, block: Samples) -> None:
         """Mono, at 16 kHz."""
@@ -32,12 +33,15 @@ class Segmenter:
         while len(self._waiting) >= WINDOW_STEPS * STEP:
             self._hear()
 
-    def finish(self) -> tuple[Floats, Floats]:
-        """For each step, the probability that someone speaks, and that two do."""
+    def finish(self) -> tuple[Floats, Floats, Floats]:
+        """For each step, the probability that someone speaks, and that two do.
+
+        Last, (windows, WINDOW_STEPS, 3): that each of a window's voices does. Each has its own order.
+        """
         if len(self._waiting):
             self._hear()
         sums = np.concatenate([*self._done, self._sums])[: -(-self._samples // STEP)]
-        return sums[:, 0] / sums[:, 2], sums[:, 1] / sums[:, 2]
+        return sums[:, 0] / sums[:, 2], sums[:, 1] / sums[:, 2], np.concatenate(self._voices)
 
     def _hear(self) -> None:
         sound = self._waiting[: WINDOW_STEPS * STEP]
@@ -49,6 +53,8 @@ class Segmenter:
         centres = (_FIRST_CENTRE + _STRIDE * np.arange(len(chances))) / STEP - 0.5
         answers = (1 - chances[:, _NOBODY], chances[:, _TWO].sum(axis=1), np.ones(len(chances)))
         self._sums += _WEIGHTS[:, None] * np.column_stack([np.interp(_STEPS, centres, a) for a in answers])
+        voices = np.column_stack([np.interp(_STEPS, centres, voice) for voice in (chances @ _VOICES).T])
+        self._voices.append(voices[None].astype(np.float16))
         self._done.append(self._sums[:HOP_STEPS].astype(np.float32))
         self._sums = np.pad(self._sums[HOP_STEPS:], [(0, HOP_STEPS), (0, 0)])
         self._waiting = self._waiting[HOP_STEPS * STEP :]

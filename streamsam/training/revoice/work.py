@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from streamsam.corpora.corpus import Clip
+from streamsam.corpora.clip import Clip
 from streamsam.drafts import write_whole
 from streamsam.dsp.samples import Samples
-from streamsam.files.decode import open_audio
+from streamsam.training.bank import read_start
 
 Arrays = Mapping[str, np.ndarray]
 MAX_SECONDS = 30  # of a clip; the teacher's encoders take no more
@@ -39,11 +39,5 @@ def clip_name(clip: Clip) -> str:
 
 def read_sound(path: Path, sample_rate: int) -> Samples:
     """The first MAX_SECONDS, in mono, cut to whole hops of 40 ms."""
-    blocks, length = [np.zeros(0, np.float32)], 0
-    with open_audio(path) as audio:
-        for block in audio.blocks(sample_rate):
-            blocks.append(block.mean(axis=1))
-            if (length := length + len(block)) >= MAX_SECONDS * sample_rate:
-                break
-    hop = sample_rate // 25
-    return np.concatenate(blocks)[: min(length, MAX_SECONDS * sample_rate) // hop * hop]
+    sound, hop = read_start(path, sample_rate, MAX_SECONDS), sample_rate // 25
+    return sound[: len(sound) // hop * hop]

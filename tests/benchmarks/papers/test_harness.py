@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from benchmarks import harness
+from benchmarks.support import harness
 
 
 def run(out, measure, *flags):

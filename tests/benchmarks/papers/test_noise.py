@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from benchmarks.papers.mixture_timing import compare_fits
+from benchmarks.papers.noise.mixture_timing import compare_fits
 from streamsam.dsp.mixture import fit, histogram
 from streamsam.dsp.samples import SPEECH_RATE
 from streamsam.dsp.stft import HOP

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks import noise_paper
-from benchmarks.papers import attackers
 from benchmarks.papers.listening import errors_by_clip
-from benchmarks.papers.noises import Anonymiser, Method
-from streamsam.corpora.corpus import Clip, read_corpus
-from streamsam.evaluation.staging import read_part
+from benchmarks.papers.noise import attackers
+from benchmarks.papers.noise.noises import Anonymiser, Method
+from streamsam.corpora.clip import Clip
+from streamsam.corpora.corpus import read_corpus
+from streamsam.evaluation.material.assembly import read_part
 from tests.voices import vowels
 
 pytestmark = pytest.mark.slow

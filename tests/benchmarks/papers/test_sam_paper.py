@@ -9,15 +9,16 @@ from hypothesis import strategies as st
 from torch.nn.functional import cross_entropy
 
 from benchmarks import sam_paper
-from benchmarks.papers import sam_data
-from benchmarks.papers.sam_attack import Aim, Attack, perturb
-from benchmarks.papers.sam_data import ATTRIBUTES, BINARY, MULTI_CLASS
-from benchmarks.papers.sam_models import Classifier, Panel, by_head
-from benchmarks.papers.sam_privacy import successes
-from benchmarks.papers.sam_training import Recipe, train
-from benchmarks.papers.spectrogram import BINS, BOUND, Spectrogram
-from streamsam.corpora.corpus import Clip, read_corpus
-from streamsam.evaluation.staging import read_part
+from benchmarks.papers.sam import data as sam_data
+from benchmarks.papers.sam.attack import Aim, Attack, perturb
+from benchmarks.papers.sam.data import ATTRIBUTES, BINARY, MULTI_CLASS
+from benchmarks.papers.sam.models import Classifier, Panel, by_head
+from benchmarks.papers.sam.privacy import successes
+from benchmarks.papers.sam.spectrogram import BINS, BOUND, Spectrogram
+from benchmarks.papers.sam.training import Recipe, train
+from streamsam.corpora.clip import Clip
+from streamsam.corpora.corpus import read_corpus
+from streamsam.evaluation.material.assembly import read_part
 from tests.voices import vowels
 
 pytestmark = pytest.mark.slow

@@ -17,11 +17,14 @@ STORE = os.environ.get("STREAMSAM_MODELS") or str(platformdirs.user_cache_path("
 def _downloaded():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STREAMSAM_MODELS", STORE)
+        for module in ("faster_whisper", "piper", "safetensors"):
+            pytest.importorskip(module, reason="needs the respeak extra")
         try:
-            models.require_respeak()
             for model in models.missing(settings := Settings(preset="respeak", recogniser="tiny")):
                 fetch(model)
         except StreamSamError as error:
+            if not str(error).startswith("cannot download"):  # such as a wrong checksum
+                raise
             pytest.skip(str(error))
     return settings
 

@@ -5,14 +5,14 @@ import threading
 import numpy as np
 import pytest
 
-from benchmarks.sound_server import wait_for
 from streamsam.engines import registry
 from streamsam.engines.respeak import call_engine as module
 from streamsam.engines.respeak.call_engine import FELL_BEHIND, MAX_WAIT_S, TOO_SLOW, CallEngine
 from streamsam.engines.respeak.cutter import Utterance
 from streamsam.errors import SettingsError
 from streamsam.settings import Settings
-from streamsam.speech.transcript import SKIPPED
+from streamsam.speech.text.transcript import SKIPPED
+from tests.rigs.sound_server import wait_for
 
 SPEECH_RATE = 16000
 BLOCK = SPEECH_RATE // 10
@@ -152,11 +152,11 @@ def test_flush_gives_all_that_is_left(call):
 
 
 def test_only_other_models_need_another_engine(call):
-    call.engine.update(hide=["age"], latency="low")
-    assert not registry.get("respeak").needs_rebuild(RESPEAK, RESPEAK.changed(hide=["age"], latency="low"))
+    call.engine.prepare(RESPEAK.changed(hide=["age"]))()
+    assert not registry.get("respeak").needs_rebuild(RESPEAK, RESPEAK.changed(hide=["age"]))
     for change in ({"preset": "strong"}, {"recogniser": "small"}, {"voice": "en_US-john-medium"}):
         assert registry.get("respeak").needs_rebuild(RESPEAK, RESPEAK.changed(**change))
         with pytest.raises(SettingsError, match="another engine"):
-            call.engine.update(**change)
-    assert registry.get("strong").needs_rebuild(Settings(), RESPEAK)
-    assert registry.get("strong").needs_rebuild(Settings(), Settings(latency="low"))
+            call.engine.prepare(RESPEAK.changed(**change))
+    assert registry.get("strong").needs_rebuild(strong := Settings(preset="strong"), RESPEAK)
+    assert registry.get("strong").needs_rebuild(strong, strong.changed(latency="low"))

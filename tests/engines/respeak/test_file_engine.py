@@ -7,12 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from streamsam.driver import Driver
 from streamsam.engines.respeak import file_engine
 from streamsam.engines.respeak.stock_voice import FASTEST, USUAL, StockVoice
 from streamsam.errors import StreamSamError
-from streamsam.files.channels import mask_blocks
+from streamsam.files.channels import mask_channels
 from streamsam.settings import Settings
-from streamsam.speech.transcript import Phrase
+from streamsam.speech.text.transcript import Phrase
 
 RATE = 2000
 
@@ -33,7 +34,9 @@ def dub(rows, seconds, block=4096):
         engine = file_engine.FileEngine(Settings(preset="respeak"), RATE, script)
     sound = np.full((round(seconds * RATE), 1), -1, np.float32)
     blocks = (sound[start : start + block] for start in range(0, len(sound), block))
-    return np.concatenate([np.zeros((0, 1)), *mask_blocks(blocks, [engine])])[:, 0]
+    driver = Driver(engine.settings, 16_000)  # an adopted engine keeps its own rate
+    masked = mask_channels(blocks, driver, {driver.adopt(engine): slice(0, 1)}, "test")
+    return np.concatenate([np.zeros((0, 1)), *masked])[:, 0]
 
 
 def span(out, number):

@@ -12,7 +12,7 @@ from scipy import signal
 from streamsam.engines.respeak import models
 from streamsam.engines.respeak.cutter import Cutter
 from streamsam.engines.respeak.recogniser import _Reading, load_recogniser, repeats
-from streamsam.speech.transcript import FOREIGN, UNCLEAR
+from streamsam.speech.text.transcript import FOREIGN, UNCLEAR
 from tests.voices import vowels
 
 pytestmark = pytest.mark.slow

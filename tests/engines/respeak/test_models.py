@@ -58,7 +58,7 @@ def test_a_yes_downloads_what_is_missing_once(hub, empty_store, monkeypatch):
     assert main(["download", "--voice", "en_GB-cori-high"]) == 0
     voice = "rhasspy/piper-voices/en/en_GB/cori/high/en_GB-cori-high.onnx"
     assert hub == [f"{voice}.json", voice]
-    assert models.locate_voice(Settings(voice="en_GB-cori-high")).is_file()
+    assert models.locate_voice(Settings(preset="respeak", voice="en_GB-cori-high")).is_file()
 
 
 def test_a_failed_download_leaves_the_model_missing(hub, monkeypatch):
@@ -83,10 +83,10 @@ def test_a_failed_download_leaves_the_model_missing(hub, monkeypatch):
         ({"recogniser": str(Path(__file__).parent)}, "has no model.bin"),
         ({"voice": "en_US-../../x-low"}, "neither a file nor a Piper name"),
         ({"voice": __file__}, r"\.json is missing"),
-        ({"goal": "flip"}, "takes no goal"),
-        ({"goal": {"age": "young"}}, "takes no goal"),
-        ({"noise": "uniform"}, "adds no noise"),
-        ({"hide": "gendr"}, "unknown attribute 'gendr'"),
+        ({"goal": "flip"}, "no use for --goal"),
+        ({"goal": {"age": "young"}}, "no use for --goal"),
+        ({"noise": "uniform"}, "no use for --noise"),
+        ({"hide": "gendr"}, "cannot hide 'gendr'"),
     ],
 )
 def test_wrong_options_are_refused(empty_store, options, message):

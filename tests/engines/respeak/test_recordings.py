@@ -9,15 +9,15 @@ import soundfile
 
 from streamsam import mask_array, mask_file, mask_folder
 from streamsam.cli.main import main
-from streamsam.corpora.corpus import Clip
+from streamsam.corpora.clip import Clip
 from streamsam.engines import registry
 from streamsam.engines.respeak import models
 from streamsam.engines.respeak.recogniser import load_recogniser
 from streamsam.engines.respeak.stock_voice import TONE_HZ, load_voice
-from streamsam.evaluation.takes import Take
-from streamsam.evaluation.treatments import Masking
+from streamsam.evaluation.material.planning import Take
+from streamsam.evaluation.material.treatments import Masking
 from streamsam.speech.speaker import calibrate
-from streamsam.speech.transcript import UNCLEAR, Phrase, read_transcript
+from streamsam.speech.text.transcript import UNCLEAR, Phrase, read_transcript
 from tests.tracing import STREAMSAM, Trace, needs_strace
 
 pytestmark = pytest.mark.slow
@@ -175,7 +175,7 @@ def test_each_person_has_a_pitch_of_their_own_and_is_still_understood(tiny):
     script, pitches = [Phrase(0.2, "The weather is lovely this morning.")], []
     recogniser = load_recogniser(models.locate(tiny)[0], "en")
     for person in range(3):
-        engine = registry.get("respeak").for_transcript(tiny, SPEECH_RATE, script, person, 3)
+        engine = registry.get("respeak").for_transcript(tiny, SPEECH_RATE, script, person)
         engine.process(np.zeros(4 * SPEECH_RATE, np.float32))
         spoken = engine.flush()[-4 * SPEECH_RATE :]
         assert "lovely this morning" in recogniser.words(spoken).lower()

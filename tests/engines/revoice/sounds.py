@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import signal
 
 from streamsam import Masker
-from streamsam.engines.revoice import prosody
+from streamsam.engines.revoice import features, network, prosody
 from tests.voices import sample
 
 
@@ -18,6 +18,19 @@ def revoiced(sound, **options):
     """In step with `sound`."""
     masker = Masker(**{"preset": "revoice", "seed": 1} | options)
     return np.concatenate([masker.process(sound), masker.flush()])[masker.latency_samples :]
+
+
+def at_level(sound, wanted_db):
+    return sound * 10 ** ((wanted_db - level_db(sound)) / 20)
+
+
+def hears_only(frame, monkeypatch):
+    """The network answers with that frame of features, whatever it is given."""
+
+    def hear(_, sound, rows, latencies):
+        return np.tile(frame.astype(float), (len(rows), sound.shape[1] // features.FRAME, 1))
+
+    monkeypatch.setattr(network.Network, "hear", hear)
 
 
 def level_db(sound):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamsam import Masker, SettingsError
+from streamsam import Calibration, Masker, SettingsError
 from streamsam.engines.revoice import prosody
 from streamsam.engines.revoice.voices import draw_voice
 from tests.engines.revoice.sounds import level_db, log_pitches, pitch_hz, revoiced, speech
@@ -49,9 +49,41 @@ def test_a_goal_chooses_the_register(gender, wanted):
     assert register(revoiced(speech(1.5), goal={"gender": gender})) == wanted
 
 
-def test_a_goal_that_is_no_register_is_refused():
-    with pytest.raises(SettingsError, match="goal"):
-        Masker(preset="revoice", goal={"age": "old"})
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"goal": {"age": "old"}}, "only choose a register"),
+        ({"goal": "flip", "hide": ["emotion"]}, "flip only gender"),
+        ({"calibration": Calibration(100, (0,) * 64)}, "no use for --calibration"),
+        ({"voice": "Voice 1"}, "no use for --voice"),
+    ],
+)
+def test_what_would_change_nothing_is_refused(options, cause):
+    with pytest.raises(SettingsError, match=cause):
+        Masker(**options)
+
+
+def test_a_model_without_weights_for_revoice_is_refused(tmp_path):
+    (tmp_path / "model.json").write_text("{}")
+    with pytest.raises(SettingsError, match=r"no weights for revoice.*--preset strong"):
+        Masker(model=tmp_path, hide=["dialect"])
+
+
+def test_pitch_and_timbre_adjust_the_voice_mid_stream():
+    masker = Masker(seed=1)
+    before = masker.process(speech(1.2))
+    masker.reset()
+    masker.update(pitch=4)
+    assert pitch_hz(masker.process(speech(1.2))) / pitch_hz(before) == pytest.approx(2 ** (4 / 12), rel=0.03)
+    dark, bright = (np.diff(revoiced(speech(1.2), timbre=timbre)) for timbre in (-1, 1))
+    assert level_db(bright) > level_db(dark) + 1
+
+
+def test_a_calibration_in_mid_call_acts_at_once():
+    masker = Masker(seed=1, hide=["emotion"])
+    assert register(masker.process(speech(1.5))) == "high"
+    masker.update(calibration=Calibration(100, (0,) * 64))
+    assert register(masker.process(speech(1))) == "low"
 
 
 def test_emotion_that_is_not_hidden_brings_back_the_intonation():

@@ -3,46 +3,51 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import signal
 
-from streamsam.engines.revoice.encoder import PAST_HOPS
-from streamsam.engines.revoice.features import HOP, SAMPLE_RATE_HZ
-from streamsam.engines.revoice.pauses import Pauses
+from streamsam.dsp.streaming.row_state import RowState
+from streamsam.engines.revoice.features import SAMPLE_RATE_HZ
+from streamsam.engines.revoice.pauses import PAUSE_S, Bands, Pauses
+from tests.engines.revoice.sounds import at_level
 from tests.voices import sample
 
-HOPS = 4 * PAST_HOPS
-
-
-def at_level(sound, level_db):
-    return (sound / sound.std() * 10 ** (level_db / 20)).reshape(-1, HOP)
+SAMPLES = round(4 * PAUSE_S * SAMPLE_RATE_HZ)
+HOPS = st.sampled_from([480, 960])
 
 
 def room(level_db, rumble=0.0):
-    noise = np.random.default_rng(0).standard_normal(HOPS * HOP)
-    return at_level(signal.lfilter([1], [1, -rumble], noise), level_db)
+    return at_level(
+        signal.lfilter([1], [1, -rumble], np.random.default_rng(0).standard_normal(SAMPLES)), level_db
+    )
+
+
+def resting(sound, hop=960):
+    """(quarters of the sound, hops)."""
+    pauses = Pauses(state := RowState(), hop / SAMPLE_RATE_HZ)
+    state.grow(1)
+    powers = Bands(hop).powers(sound.reshape(-1, 1, hop))
+    return np.array([pauses.resting(np.arange(1), one) for one in powers]).reshape(4, -1)
 
 
 @settings(max_examples=10)
-@given(st.floats(-120, -50), st.floats(0, 0.99))
-def test_a_quiet_room_is_a_pause_after_3_s(level_db, rumble):
-    resting = Pauses().resting(room(level_db, rumble))
-    assert not resting[:PAST_HOPS].any()
-    assert resting[PAST_HOPS:].mean() > 0.6
+@given(st.floats(-120, -50), st.floats(0, 0.99), HOPS)
+def test_a_quiet_room_is_a_pause_after_3_s(level_db, rumble, hop):
+    first, *later = resting(room(level_db, rumble), hop)
+    assert not first.any()
+    assert np.mean(later) > 0.6
 
 
 def test_loud_noise_is_no_pause():
-    assert not Pauses().resting(room(-35)).any()
+    assert not resting(room(-35)).any()
 
 
 @settings(max_examples=10)
-@given(st.floats(-70, -10), st.floats(0, 60), st.floats(0, 0.99))
-def test_speech_is_no_pause_even_as_quiet_as_the_room(level_db, above_room_db, rumble):
-    speech = at_level(np.resize(sample(SAMPLE_RATE_HZ), HOPS * HOP), level_db)
-    assert not Pauses().resting(speech + room(level_db - above_room_db, rumble)).any()
+@given(st.floats(-70, -10), st.floats(0, 60), st.floats(0, 0.99), HOPS)
+def test_speech_is_no_pause_even_as_quiet_as_the_room(level_db, above_room_db, rumble, hop):
+    speech = at_level(np.resize(sample(SAMPLE_RATE_HZ), SAMPLES), level_db)
+    assert not resting(speech + room(level_db - above_room_db, rumble), hop).any()
 
 
-def test_batches_do_not_matter():
-    hops, pauses = room(-60), Pauses()
-    hops[150] *= 3
-    one_by_one = np.concatenate([pauses.resting(hop[None]) for hop in hops])
-    assert np.array_equal(one_by_one, Pauses().resting(hops))
-    assert one_by_one[149]
-    assert not one_by_one[150 : 151 + PAST_HOPS].any()
+def test_a_stir_ends_a_pause_at_once():
+    sound = room(-60)
+    sound[SAMPLES // 2 :][:960] *= 3
+    assert resting(sound)[1, -1]
+    assert not resting(sound)[2].any()

@@ -7,6 +7,7 @@ from scipy import signal
 from streamsam import Calibration, Masker
 from streamsam.engines import registry
 from streamsam.engines.spectral import weaknesses
+from streamsam.engines.verdicts import exposure
 from streamsam.speech.speaker import calibrate
 from streamsam.speech.turn_taking import TurnTaking
 from tests.voices import melody, sample, vowels
@@ -15,9 +16,13 @@ SPEECH = sample()[:64000]
 
 
 def having_heard(sound, **options):
-    masker = Masker(seed=5, **options)
+    masker = Masker(seed=5, **{"preset": "strong"} | options)
     masker.process(sound)
     return masker
+
+
+def about_the_sound(masker):
+    return tuple(warning for warning in masker.warnings if warning != exposure(masker.settings))
 
 
 def worded(warning):
@@ -41,7 +46,7 @@ def test_music_before_the_voice_is_not_taken_for_it(music, own_hz):
 
 @pytest.mark.slow
 def test_the_voice_after_music_comes_out_as_it_does_alone():
-    alone, after = Masker(seed=5).process(SPEECH), having_heard(melody(5)).process(SPEECH)
+    alone, after = Masker(preset="strong", seed=5).process(SPEECH), having_heard(melody(5)).process(SPEECH)
     assert calibrate([after], 16000).pitch_hz == pytest.approx(calibrate([alone], 16000).pitch_hz, rel=0.05)
 
 
@@ -68,18 +73,18 @@ def test_a_loud_background_is_warned_of_at_any_recording_level(kind, gain):
 
 
 def test_a_voice_that_keeps_its_pitch_is_warned_of_until_the_settings_change():
-    drawn_hz = calibrate([Masker(seed=5).process(vowels())], 16000).pitch_hz
+    drawn_hz = calibrate([Masker(preset="strong", seed=5).process(vowels())], 16000).pitch_hz
     masker = having_heard(sound := vowels(pitch_hz=drawn_hz))
-    assert masker.warnings == (worded(weaknesses.CLOSE_PITCH),)
+    assert about_the_sound(masker) == (worded(weaknesses.CLOSE_PITCH),)
     masker.update(hide="gender,identity")
     masker.process(sound)
-    assert masker.warnings == ()
+    assert about_the_sound(masker) == ()
 
 
 def test_so_is_one_that_keeps_it_because_the_calibration_is_someone_elses():
-    drawn_hz = calibrate([Masker(seed=5).process(vowels())], 16000).pitch_hz
+    drawn_hz = calibrate([Masker(preset="strong", seed=5).process(vowels())], 16000).pitch_hz
     masker = having_heard(vowels(pitch_hz=125), calibration=Calibration(drawn_hz, (0.0,) * 64))
-    assert masker.warnings == (worded(weaknesses.CLOSE_PITCH),)
+    assert about_the_sound(masker) == (worded(weaknesses.CLOSE_PITCH),)
 
 
 @pytest.mark.parametrize(("frames", "taken"), [(60, False), (250, True)])

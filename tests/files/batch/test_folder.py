@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import unicodedata
+from functools import partial
 from pathlib import Path
 
 import av
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 
 from streamsam.calibration import Calibration
 from streamsam.errors import SettingsError, StreamSamError
-from streamsam.files.api import mask_folder
+from streamsam.files import api
 from streamsam.files.batch import jobs
 from streamsam.files.batch.ledger import sole_writer
 from streamsam.files.batch.naming import kept_names, output_suffix, voice_seed
@@ -31,6 +32,7 @@ from tests.files.helpers import (
 )
 
 pytestmark = pytest.mark.usefixtures("engines")
+mask_folder = partial(api.mask_folder, preset="strong")  # which takes one file after another
 
 FIRST_RELEASE = Path(__file__).with_name("version_1")
 NAMES = ["Jane Doe/one.wav", "Jane Doe/day 2/two.FLAC", "Zoë/one.mp3", "loose.wav"]

@@ -13,7 +13,7 @@ import soundfile
 
 from streamsam.errors import SettingsError, StreamSamError
 from streamsam.files.api import mask_folder
-from streamsam.files.batch.jobs import WORKER_DIED, Job, run_job
+from streamsam.files.batch.jobs import WORKER_DIED, Job, run_batch
 from streamsam.settings import Settings
 from tests.files.helpers import PATIENCE_SECONDS, contents, make_tree, outcomes, python, wait_until, write
 from tests.voices import sample, whisper
@@ -22,6 +22,7 @@ pytestmark = pytest.mark.slow
 
 NAMES = [f"speaker{n % 2}/{n}.{suffix}" for n, suffix in enumerate(["wav", "flac", "mp3"] * 2)]
 REVOICE = {"preset": "revoice", "speakers": "folder", "seed": 7}
+STRONG = {"preset": "strong", "seed": 7}
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -40,7 +41,7 @@ def short(tmp_path):
 
 @pytest.fixture
 def expected(raw, tmp_path):
-    mask_folder(raw, tmp_path / "one job", seed=7)
+    mask_folder(raw, tmp_path / "one job", **STRONG)
     return contents(tmp_path / "one job")
 
 
@@ -63,13 +64,21 @@ def test_a_dead_worker_costs_one_file_and_the_rest_is_as_from_one_job(raw, expec
     out = tmp_path / "out"
     others = set(multiprocessing.active_children())  # an evaluation's workers outlive it
     with ThreadPoolExecutor() as thread:
-        run = thread.submit(mask_folder, raw, out, seed=7, jobs=2)
+        run = thread.submit(mask_folder, raw, out, jobs=2, **STRONG)
         wait_until(lambda: kill_one_at_work(child.pid for child in multiprocessing.active_children()))
         [(lost, reason)] = run.result(PATIENCE_SECONDS).failed.items()
     assert reason == WORKER_DIED
     assert others.issuperset(multiprocessing.active_children())
-    assert mask_folder(raw, out, seed=7).masked == (lost,)
+    assert mask_folder(raw, out, **STRONG).masked == (lost,)
     assert contents(out) == expected
+
+
+def test_the_clips_of_a_batch_that_loses_its_worker_are_tried_again(raw, tmp_path):
+    with ThreadPoolExecutor() as thread:
+        run = thread.submit(mask_folder, raw, tmp_path / "out", jobs=2)
+        wait_until(lambda: kill_one_at_work(child.pid for child in multiprocessing.active_children()))
+        assert run.result(PATIENCE_SECONDS).masked == tuple(sorted(NAMES))
+    assert sorted(contents(tmp_path / "out")) == sorted(NAMES)
 
 
 def test_revoice_gives_each_speaker_one_voice_in_any_process(short, tmp_path):
@@ -92,12 +101,12 @@ def test_a_cluster_that_loses_a_worker_loses_and_doubles_nothing(raw, short, exp
         workers = [start("worker", *flags).pid for _ in range(2)]
         wait_until(lambda: card.exists() and card.read_text().strip().endswith("}"))
         address = json.loads(card.read_text())["address"]
-        run = thread.submit(mask_folder, raw, out, seed=7, cluster=address)
+        run = thread.submit(mask_folder, raw, out, cluster=address, **STRONG)
         wait_until(lambda: kill_one_at_work(workers))
         report = run.result(PATIENCE_SECONDS)
         (hushed := tmp_path / "hushed").mkdir()
         soundfile.write(hushed / "a.wav", whisper(5), 16000)
-        mask_folder(hushed, tmp_path / "hushed out", cluster=address)
+        mask_folder(hushed, tmp_path / "hushed out", preset="strong", cluster=address)
         mask_folder(short, tmp_path / "revoiced", cluster=address, **REVOICE)
     mask_folder(short, tmp_path / "revoiced here", **REVOICE)
     assert contents(tmp_path / "revoiced") == contents(tmp_path / "revoiced here")
@@ -127,7 +136,7 @@ def test_a_malformed_address_is_refused(raw, tmp_path, address):
 def test_a_worker_without_the_folders_or_with_another_model_ends_the_run(raw, tmp_path):
     job = Job(raw, NAMES[0], raw / NAMES[0], tmp_path, "out.wav", Settings(), {"model": "older"})
     with pytest.raises(StreamSamError, match="a worker cannot see"):
-        run_job(job)
+        run_batch([job])
     (tmp_path / "streamsam-run.json").touch()
     with pytest.raises(StreamSamError, match=r"began with .*older"):
-        run_job(job)
+        run_batch([job])

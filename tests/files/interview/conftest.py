@@ -1,6 +1,6 @@
 import pytest
 
-from streamsam.files.interview.turn_files import write_turns
+from streamsam.files.interview.turns.turn_files import write_turns
 from tests.files.helpers import write
 from tests.files.interview.scenes import conversation
 from tests.toy_preset import toy_preset

@@ -1,17 +1,17 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from streamsam import mask_file
 from streamsam.cli.main import main
 from streamsam.engines import registry
-from streamsam.files.interview.bleeps import find_names, without_names
 from streamsam.files.interview.choices import Choices
-from streamsam.speech.transcript import Phrase
-from streamsam.speech.words import Word
+from streamsam.speech.text.transcript import read_transcript
+from streamsam.speech.text.words import Word
 from tests.files.helpers import read
-from tests.files.interview.scenes import RATE
-
-pytest.importorskip("jellyfish")
+from tests.files.interview.scenes import RATE, pitch_hz
+from tests.toy_preset import toy_pitch_hz
 
 
 def words(text):
@@ -21,29 +21,6 @@ def words(text):
 def is_tone(sound, start_s, end_s):
     steps = np.arange(round((start_s + 0.01) * RATE), round((end_s - 0.01) * RATE))
     return np.allclose(sound[steps, 0], 0.1 * np.sin(2 * np.pi * 1000 * steps / RATE), atol=1e-4)
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "heard"),
-    [
-        ("Madge", "I told madge, and Madge's son.", ["madge", "Madge's"]),
-        ("Madge", "So Maj made a badge for Mudge.", ["Maj", "Mudge"]),
-        ("Elm Street", "On Elmstreet or in elm street, not a street", ["Elmstreet", "elm street"]),
-        ("Elm Street", "It is Helm Street now", ["Helm Street"]),
-        ("MacDonald", "Old Mac Donald had it", ["Mac Donald"]),
-        ("Zoë", "Ask Zoe.", ["Zoe"]),
-        ("Tom", "At the time, tomorrow, the team came to me", []),
-        ("Al", "We all also ate", []),
-        ("1984", "In 1984 and 1985", ["1984"]),
-    ],
-)
-def test_near_spellings_are_found_and_ordinary_words_are_not(name, text, heard):
-    assert [bleep.heard for bleep in find_names([name], words(text))] == heard
-
-
-def test_a_name_leaves_a_transcript_too():
-    script = without_names([Phrase(1.0, "Madge lives in Elm Street, you know.")], ["Elm Street", "Madge"])
-    assert script == [Phrase(1.0, "[unclear] lives in [unclear] you know.")]
 
 
 @pytest.mark.parametrize("times", ["1:02-1:04.5", "62 – 64.5", ["0:01:02-0:01:04.50"], [(62, 64.5)]])
@@ -59,12 +36,45 @@ def test_a_bleep_holds_the_tone_alone_whoever_speaks(people):
     assert len(masked) == 18.5 * RATE and not is_tone(masked, 2.5, 3)
 
 
-def test_the_command_prints_each_place_and_each_word_not_found(monkeypatch, capsys):
+@pytest.fixture
+def hears(monkeypatch):
+    """The languages that the recogniser was asked for."""
     pytest.importorskip("faster_whisper")
-    monkeypatch.setattr(registry.word_finder(), "heard_words", lambda *_: words("I met Maj here"))
-    assert main(["mask", "in.wav", "out.wav", "--preset", "toy", "--bleep", "Madge, Elm Street"]) == 0
-    assert capsys.readouterr().out.splitlines()[:2] == [
-        'Bleeped 0:02.75-0:04.05: "Madge", heard as "Maj".',
-        'Not found, so not bleeped: "Elm Street".',
-    ]
-    assert is_tone(read("out.wav")[0], 2.75, 4.05)
+    languages = []
+
+    def heard_words(settings, blocks, rate, language):
+        languages.append(language)
+        return words("I met Maj here. On Friday, yes.")
+
+    monkeypatch.setattr(registry.word_finder(), "heard_words", heard_words)
+    return languages
+
+
+def test_the_command_prints_each_place_and_each_optional_name_not_found(hears, capsys):
+    flags = ["--preset", "toy", "--bleep", "Madge, Frank?", "--language", "DE"]
+    assert main(["mask", "in.wav", "out.wav", *flags]) == 0
+    bleeped, missed, *_ = capsys.readouterr().out.splitlines()
+    assert bleeped == 'Bleeped 0:02.75-0:04.05: "Madge", heard as "Maj".'
+    assert missed.startswith('Not found, so not bleeped: "Frank". The nearest: "Friday" at 0:05.75')
+    assert is_tone(read("out.wav")[0], 2.75, 4.05) and set(hears) == {"de"}
+
+
+def test_a_name_that_is_not_found_leaves_no_output(hears, capsys):
+    before = set(Path().iterdir())
+    flags = ["--preset", "toy", "--bleep", "Madge,Frank", "--save-transcript", "out.srt"]
+    assert main(["mask", "in.wav", "out.wav", *flags]) == 1
+    assert '0:05.75-0:07.05  "Friday"' in capsys.readouterr().err and set(Path().iterdir()) == before
+
+
+def test_any_preset_saves_subtitles_with_pseudonyms_and_never_the_labels_of_turns(hears):
+    Path("turns.txt").write_text("0.5\t4.9\tJane Real\n5\t9.5\tJohn Real\n")
+    options = {"preset": "toy", "turns": "turns.txt", "recogniser": "tiny", "pseudonyms": {2: "Anna"}}
+    mask_file("in.wav", "out.wav", bleep="Madge", bleep_at="6.1-6.5", save_transcript="out.vtt", **options)
+    cues = [line for line in Path("out.vtt").read_text().splitlines() if line.startswith("<v")]
+    assert cues == ["<v Person 1>I met [bleep] here.", "<v Anna>On [bleep], yes."]
+
+
+def test_any_preset_saves_a_plain_transcript_and_masks_as_it_would(hears):
+    mask_file("in.wav", "out.wav", preset="toy", seed=1, save_transcript="out.txt")
+    assert pitch_hz(read("out.wav")[0][RATE : 4 * RATE]) == pytest.approx(toy_pitch_hz(1), abs=2)
+    assert "I met Maj here." in read_transcript(Path("out.txt"))[0].text

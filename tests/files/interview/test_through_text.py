@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from streamsam import mask_file
-from streamsam.speech.transcript import read_transcript
+from streamsam.speech.text.transcript import read_transcript
 from streamsam.speech.turns import Turn
 from tests.engines.respeak.conftest import _downloaded, say, tiny  # noqa: F401
 from tests.files.helpers import read, write
@@ -24,12 +24,12 @@ def spoken(say):  # noqa: F811
     host, guest = map(say, LINES)
     write(Path("said.wav"), np.concatenate([gap, host, gap, guest, gap]))
     start_s = 2 + len(host) / RATE
-    return [Turn(1, start_s - 1, 1), Turn(start_s, start_s + len(guest) / RATE, 2)]
+    return [Turn(1, start_s - 1, 1).confirm(), Turn(start_s, start_s + len(guest) / RATE, 2)]
 
 
 def test_a_bleeped_name_is_not_spoken_again(spoken):
     options = {"preset": "respeak", "recogniser": "tiny", "turns": spoken, "only": 2}
-    report = mask_file("said.wav", "out.wav", bleep="Petre,Paris", save_transcript="words.txt", **options)
+    report = mask_file("said.wav", "out.wav", bleep="Petre,Paris?", save_transcript="words.txt", **options)
     assert [bleep.heard for bleep in report.bleeps] == ["Peter"] and report.not_found == ("Paris",)
     words = " ".join(phrase.text for phrase in read_transcript(Path("words.txt")))
     assert "London" in words and "Peter" not in words and "Where" not in words

@@ -12,16 +12,20 @@ transformers = pytest.importorskip("transformers", reason="needs the train extra
 for module in ("piper", "pyworld"):
     pytest.importorskip(module, reason="needs the train-voice extra")
 
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 from streamsam import Masker
 from streamsam.cli.main import main
 from streamsam.runtime.model import BUNDLED
-from streamsam.training.revoice import recipe
+from streamsam.training.revoice import lessons, recipe, stage
+from streamsam.training.revoice.data import material
+from streamsam.training.revoice.networks.compact import Compact
+from streamsam.training.revoice.networks.teacher_and_head import Head, Teacher
 from tests.voices import sample
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("train revoice")]
-TOY = ["--copies", "1", "--steps", "3", "--batch", "4", "--device", "cpu"]
+TOY = ["--label-steps", "2", "--steps", "2", "--batch", "4", "--device", "cpu"]
+ONCE = ["--copies", "1"]
 
 
 class Reader:
@@ -30,7 +34,7 @@ class Reader:
 
 
 @pytest.fixture(scope="module")
-def corpus(tmp_path_factory, mimi):
+def corpus(tmp_path_factory):
     folder = tmp_path_factory.mktemp("corpus")
     with (folder / "manifest.csv").open("w", newline="") as file:
         rows = csv.writer(file)
@@ -50,11 +54,20 @@ def corpus(tmp_path_factory, mimi):
         d_model=512, encoder_layers=1, encoder_attention_heads=8, encoder_ffn_dim=8
     )
     encoder = transformers.models.whisper.modeling_whisper.WhisperEncoder(config)
-    save_file({f"model.encoder.{k}": v for k, v in encoder.state_dict().items()}, folder / "whisper")
-    files = {recipe.MIMI: mimi[1], recipe.WAV2VEC: folder / "wav2vec" / "model.safetensors"}
+    weights = {
+        name.replace("layers.0.", f"layers.{n}."): x
+        for name, x in encoder.state_dict().items()
+        for n in range(6)
+    }
+    save_file({f"model.encoder.{name}": x.clone() for name, x in weights.items()}, folder / "whisper")
+    files = {recipe.WAV2VEC: folder / "wav2vec" / "model.safetensors"}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(recipe, "pretrained", lambda name: files.get(name, folder / "whisper"))
         patch.setattr("streamsam.engines.respeak.stock_voice.load_voice", lambda _: Reader())
+        patch.setattr(lessons, "FITTED_BATCHES", 1)
+        patch.setattr(lessons, "FITTED_CROPS", 2)
+        patch.setattr(stage, "SCORED_BATCHES", 1)
+        patch.setattr(material, "MADE_UP_NOISES", 2)
         yield folder
 
 
@@ -63,20 +76,23 @@ def train(corpus, out, *flags):
 
 
 def spoken(model):
-    return Masker(preset="revoice", model=model, seed=0).process(sample()[:16000])
+    return Masker(model=model, seed=0).process(sample()[:16000])
 
 
-def test_it_makes_weights_that_mask_and_goes_on_where_it_stopped(corpus, tmp_path, capsys, monkeypatch):
-    flags = ["--voice", "reader.onnx", "--teacher-steps", "3"]
-    with monkeypatch.context() as patch:
-        patch.setattr(recipe, "train_head", lambda *_, **__: (_ for _ in ()).throw(KeyboardInterrupt))
-        assert train(corpus, tmp_path, *flags) != 0
-    made = {file: file.stat().st_mtime_ns for file in tmp_path.rglob("*.npz")}
-    assert "Leaving out 5.wav" in capsys.readouterr().err
+@pytest.fixture
+def unexported(monkeypatch):
+    """Exporting takes seconds, and test_streaming.py covers it."""
+    for name in ("head_step", "compact_step"):
+        monkeypatch.setattr(f"streamsam.training.revoice.folder.{name}", lambda _: b"")
 
+
+def test_it_makes_a_teacher_and_weights_that_mask(corpus, tmp_path, capsys):
+    flags = ["--voice", "reader.onnx", "--teacher-steps", "3", "--tune-steps", "1", *ONCE]
     assert train(corpus, tmp_path, *flags) == 0
-    assert "protection is unknown" in capsys.readouterr().out
-    assert made == {file: file.stat().st_mtime_ns for file in tmp_path.rglob("*.npz")}
+    printed = capsys.readouterr()
+    assert "Leaving out 5.wav" in printed.err
+    assert "critic" in printed.err
+    assert "protection is unknown" in printed.out
     assert spoken(tmp_path).any()
     assert not np.array_equal(spoken(tmp_path), spoken(None))
 
@@ -84,12 +100,49 @@ def test_it_makes_weights_that_mask_and_goes_on_where_it_stopped(corpus, tmp_pat
     assert "from other data or options" in capsys.readouterr().err
 
 
-def test_it_can_start_from_the_bundled_weights(corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(recipe, "export_head", lambda _, file: file.write_bytes(b""))  # it takes seconds
-    assert train(corpus, tmp_path, "--start", str(BUNDLED)) == 0
-    before, after = (folder / "revoice" for folder in (BUNDLED, tmp_path))
-    assert (after / recipe.TEACHER_FILE).read_bytes() == (before / recipe.TEACHER_FILE).read_bytes()
-    assert (after / recipe.HEAD_FILE).read_bytes() != (before / recipe.HEAD_FILE).read_bytes()
+def test_a_stopped_run_ends_as_one_that_never_stopped(corpus, tmp_path, monkeypatch, unexported):
+    flags, whole, stopped = ["--start", str(BUNDLED), "--own-labels", *ONCE], tmp_path / "a", tmp_path / "b"
+    monkeypatch.setattr(stage, "SAVE_EVERY_S", 0)
+    with monkeypatch.context() as patch:
+
+        def stopping(self, step, rate_at=stage.Stage.rate_at):
+            if self.shares and step == 1:
+                raise KeyboardInterrupt
+            return rate_at(self, step)
+
+        patch.setattr(stage.Stage, "rate_at", stopping)
+        assert train(corpus, stopped, *flags) != 0
+    shutil.copytree(stopped, whole, ignore=shutil.ignore_patterns("stages"))
+    made = {file: file.stat().st_mtime_ns for file in stopped.rglob("*.safetensors")}
+
+    assert train(corpus, stopped, *flags) == train(corpus, whole, *flags) == 0
+    assert made == {file: file.stat().st_mtime_ns for file in made}
+    heads = [(folder / "revoice" / Head.FILE).read_bytes() for folder in (whole, stopped, BUNDLED)]
+    assert heads[0] == heads[1] != heads[2]
+
+
+def test_the_compact_network_learns_from_the_bundled_teacher(corpus, tmp_path, unexported):
+    soundfile.write(tmp_path / "room.wav", 0.5 ** np.arange(4000.0), 16000)
+    flags = ["--network", "compact", "--tune-steps", "0", "--label-steps", "0", "--rooms", str(tmp_path)]
+    assert train(corpus, tmp_path / "out", "--start", str(BUNDLED), *flags) == 0
+    network = Compact().load(tmp_path / "out" / "revoice")
+    assert network.blocks[0].down.weight.any()  # it starts as zeros
+    assert torch.equal(network.feature_mean, Teacher().load(BUNDLED / "revoice").feature_mean)
+
+
+def test_a_head_of_version_1_is_trained_further(corpus, tmp_path, unexported):
+    """As a run of that version left it, with one look-ahead."""
+    weights = load_file(BUNDLED / "revoice" / Head.FILE)
+    old = {name: x for name, x in weights.items() if not name.startswith(("outs", "guess", "lateness"))}
+    old |= {"out.weight": torch.zeros(336, 384), "out.bias": torch.arange(336.0)}
+    old |= {"content.weight": torch.zeros(256, 384), "content.bias": torch.zeros(256)}
+    (work := tmp_path / "checkpoints" / "revoice").mkdir(parents=True)
+    torch.save({"version": 1, "net": old}, work / "head-2-10000-12.pt")
+    flags = ["--start", str(BUNDLED), "--own-labels", "--label-steps", "0", "--steps", "1", *ONCE]
+    assert train(corpus, tmp_path, *flags) == 0
+    assert Head().load(tmp_path / "revoice").outs[0].bias[:252].tolist() == pytest.approx(
+        range(84, 336), abs=0.01
+    )
 
 
 def test_it_overwrites_no_weights_that_it_did_not_make(corpus, tmp_path, capsys):
@@ -106,6 +159,9 @@ def test_it_overwrites_no_weights_that_it_did_not_make(corpus, tmp_path, capsys)
         (["--steps", "0"], "must be 1 or more"),
         (["--start", "nowhere"], "cannot use the weights"),
         (["--start", "x", "--pairs", "2"], "is for a new teacher"),
+        (["--own-labels"], "the head of --start"),
+        (["--rooms", "x"], "only for --network compact"),
+        (["--network", "compact", "--copies", "1"], "only for --network mimi"),
         (["--backgrounds", "nowhere"], "holds no WAV"),
     ],
 )

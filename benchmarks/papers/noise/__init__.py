@@ -1,0 +1,1 @@
+"""The experiments of the adaptive noise paper."""

@@ -1,0 +1,1 @@
+"""The window's place on the desktop: the menu, the tray, and coming back."""

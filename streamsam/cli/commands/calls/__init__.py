@@ -1,0 +1,1 @@
+"""The commands that mask sound as it comes."""

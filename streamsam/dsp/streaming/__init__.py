@@ -1,0 +1,1 @@
+"""The path of blocks of sound around an engine, for one stream or many."""

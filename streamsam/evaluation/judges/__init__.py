@@ -1,0 +1,1 @@
+"""What listens: encoders, classifiers, verifiers and the recogniser."""

@@ -1,0 +1,1 @@
+"""The speech of a study: choosing clips, masking them, rooms and channels, and the cache."""

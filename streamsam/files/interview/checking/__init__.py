@@ -1,0 +1,1 @@
+"""Checks a masked recording against its original."""

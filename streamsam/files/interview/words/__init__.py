@@ -1,0 +1,1 @@
+"""A recording's words: bleeps, transcripts and subtitles."""

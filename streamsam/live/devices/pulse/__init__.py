@@ -1,0 +1,1 @@
+"""PulseAudio and PipeWire, which both speak PulseAudio's protocol."""

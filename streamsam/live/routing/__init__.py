@@ -1,0 +1,1 @@
+"""Who hears which microphone: the guard that keeps apps off the real ones."""

@@ -1,0 +1,1 @@
+"""Bytes to samples and back, and the picture. Nothing here knows an engine."""

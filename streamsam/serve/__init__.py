@@ -1,0 +1,1 @@
+"""Masks many calls at once, each on a WebSocket of its own."""

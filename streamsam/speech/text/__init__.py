@@ -1,0 +1,1 @@
+"""What was said: words with their times, transcripts and subtitles."""

@@ -1,0 +1,1 @@
+"""The strong preset's learned filter."""

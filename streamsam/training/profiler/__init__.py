@@ -1,0 +1,1 @@
+"""The profiler, and the attack on it."""

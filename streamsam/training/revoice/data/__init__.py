@@ -1,0 +1,1 @@
+"""What revoice's networks learn from."""

@@ -1,0 +1,1 @@
+"""Revoice's teacher and students."""

@@ -1,0 +1,1 @@
+"""Private sound servers, screens and browsers. The benchmarks of calls borrow them."""
