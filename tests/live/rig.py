@@ -91,7 +91,11 @@ def pitch_hz(samples):
 
 
 def status_when(test, what="a status"):
-    return wait_for(lambda: test(status := Client().status()) and status, what)
+    try:
+        return wait_for(lambda: test(status := Client().status()) and status, what)
+    except TimeoutError as error:
+        error.add_note(f"The status is now: {Client().status()}")
+        raise
 
 
 def fault_name(status):

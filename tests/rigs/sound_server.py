@@ -263,6 +263,15 @@ class SoundServer:
 
         wait_for(done, f"{name} to be the default")
 
+    def move(self, app: str, source: str) -> None:
+        """Ask for an app's recording to be moved, as a mixer does.
+
+        The connection stays open: a busy PipeWire drops the request of a client that leaves, as pactl does.
+        """
+        pulse = self._stack.enter_context(self.connect())
+        (stream,) = (x for x in pulse.source_output_list() if x.proplist.get("application.name") == app)
+        pulse.source_output_move(stream.index, pulse.get_source_by_name(source).index)
+
     def plug(self, name: str = "mic", *, rate: int = RATE, channels: int = 1) -> None:
         """Add a microphone, which hears what is played to the sink NAME_feed."""
         if f"{name}_feed" not in self.names("sinks"):

@@ -45,12 +45,6 @@ def default_becomes(server, name):
     wait_for(lambda: default(server) == name, f"{name} to be the default")
 
 
-def move(server, app, source):
-    with server.connect() as pulse:
-        (stream,) = (x for x in pulse.source_output_list() if x.proplist.get("application.name") == app)
-    server.pactl("move-source-output", stream.index, source)
-
-
 def test_apps_get_the_masked_voice_however_they_ask_until_the_call_after_a_stop_has_ended(server, run):
     server.plug("other")
     server.speak(voice(), "other")
@@ -65,12 +59,11 @@ def test_apps_get_the_masked_voice_however_they_ask_until_the_call_after_a_stop_
         assert desktop.source() == "speakers.monitor"
 
         server.pactl("set-default-source", "other")  # as a desktop does for a new headset
-        move(server, "Plain", "mic")
+        server.move("Plain", "mic")
         default_becomes(server, "streamsam")
-        wait_for(lambda: plain.source() == "streamsam", "the guard to move it back")
         # Until the next survey, the status rightly names Plain as having heard the real microphone.
         status = status_when(lambda now: "Plain" in now.guard.moved and not now.raw_listeners)
-        assert status.guard.moved == ("Early", "Naming", "Plain")
+        assert (status.guard.moved, plain.source()) == (("Early", "Naming", "Plain"), "streamsam")
         assert (status.guard.state, status.microphone.name) == ("on", "mic")
         assert client.set_microphone(None).microphone.name == "other"
         assert "stays, silent, for Early, Naming, Plain" in run("stop")
@@ -222,7 +215,7 @@ def test_easyeffects_keeps_the_default_that_it_filters_and_is_not_fought_over_a_
         assert default(server) == "mic"
 
         def muted_after_another_move():
-            move(server, "Zoom", "mic")
+            server.move("Zoom", "mic")
             time.sleep(0.1)
             return guard_report().muted
 
