@@ -77,7 +77,7 @@ def test_apps_get_the_masked_voice_however_they_ask_until_the_call_after_a_stop_
     hears(again, is_silent)
     again.stop()
     wait_for(lambda: not ours(server), "the virtual microphone to go")
-    assert default(server) == "other"
+    default_becomes(server, "other")
     hears(server.record("mic"), is_raw)
 
 
@@ -123,7 +123,7 @@ def test_an_allowed_app_gets_the_real_microphone_and_that_is_remembered_and_show
         assert (raw_ms(call.since()), client.status().guard.allowed) == (0, ("dictation",))
         call.stop()
     assert "dictation" in run("guard")
-    assert default(server) == "mic"
+    default_becomes(server, "mic")
 
     with running(replace(load_config(), settings=TOY)):  # it was recording the default as the guard began
         wait_for(lambda: named.source() == "mic")
@@ -214,13 +214,13 @@ def test_easyeffects_keeps_the_default_that_it_filters_and_is_not_fought_over_a_
         hears(app, is_masked)
         assert default(server) == "mic"
 
-        def muted_after_another_move():
+        def stays_muted_after_another_move():
             server.move("Zoom", "mic")
-            time.sleep(0.1)
-            return guard_report().muted
+            app.next(0.3)  # a slow move back mutes it too, for a moment
+            silent = is_silent(app.next(0.3))
+            return (silent, app.source(), guard_report().muted) == (True, "mic", ("Zoom",))
 
-        assert wait_for(muted_after_another_move) == ("Zoom",)
-        hears(app, is_silent)
+        wait_for(stays_muted_after_another_move, "the guard to stop moving it back")
 
 
 def test_where_the_server_allows_it_not_one_raw_sample_gets_out(server):
