@@ -234,7 +234,10 @@ class Router:
                     warnings.append(f"The echo canceller of {server.name} is weak. Wear headphones.")
                 return server.echo.provide(server, microphone, self._echo_speakers)
             except DeviceError as error:
-                self._give_up_echo_cancel(error)
+                # A device that has gone since the survey is no fault of the canceller's.
+                ends = {device.name for device in (microphone, self._echo_speakers) if device}
+                if ends <= server.device_names():
+                    self._give_up_echo_cancel(error)
         if server and self._echo_speakers:
             server.echo.remove()
         self._echo_speakers = None

@@ -1,11 +1,14 @@
 """The sound server's echo canceller. `benchmarks/mishaps.py` measures how much it removes."""
 
+import threading
+
 import numpy as np
 import psutil
 import pytest
 
 from streamsam.live.control.config import Config
 from streamsam.live.devices.pulse import pipewire_canceller
+from streamsam.live.devices.pulse.echo_canceller import EchoCanceller
 from streamsam.live.folders import runtime_folder
 from tests.live.rig import (
     TOY,
@@ -56,6 +59,26 @@ def test_the_canceller_never_carries_another_microphone(quiet_server):
         call.next(1.0)
         assert np.abs(call.since()).max() < 0.005  # the canceller adds faint comfort noise
         server.speak(voice())
+        hears(call, is_masked)
+
+
+def test_echo_cancelling_outlasts_a_microphone_that_goes_just_after_a_survey(server, monkeypatch):
+    def provide_too_late(*arguments):
+        monkeypatch.setattr(EchoCanceller, "provide", provide)
+        server.unplug()
+        unplugged.set()
+        return provide(*arguments)
+
+    provide, unplugged = EchoCanceller.provide, threading.Event()
+    with running(Config(settings=TOY, echo_cancel=True)) as client:
+        call = server.record("streamsam")
+        hears(call, is_masked)
+        monkeypatch.setattr(EchoCanceller, "provide", provide_too_late)
+        assert unplugged.wait(60)
+        status = client.set_monitoring(False)  # answered once the routes are in order
+        assert (fault_name(status), status.echo_cancel) == ("No microphone", True)
+        server.plug()
+        wait_for(lambda: recording(server, "streamsam_echo"), "the canceller to be used again")
         hears(call, is_masked)
 
 
