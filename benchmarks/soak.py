@@ -31,6 +31,7 @@ from benchmarks.support.harness import (
     read_json,
     write_json,
 )
+from benchmarks.support.stalls import watching_for_stalls
 from streamsam.live.audio.engine_updater import build_engine
 from streamsam.live.control.client import Client
 from streamsam.live.control.status import State, Status
@@ -41,7 +42,8 @@ from tests.rigs.sound_server import RATE, SoundServer, make_real_time
 from tests.rigs.stopwatch import Stopwatch, speech
 
 SESSION_PRIORITY = 5  # below the server's, as for any of its clients
-_TOTALS = ("seconds", "dropouts", "silenced_s", "fewer_steps_s")
+STALL_MEMORY_S = 1.5  # the status is read each second, and a dropout shows a little after its cause
+_TOTALS = ("seconds", "dropouts", "dropouts_at_stalls", "stalled_s", "silenced_s", "fewer_steps_s")
 _MEANS = ("share_of_a_core", "load_average")
 
 
@@ -63,7 +65,7 @@ def engine_share(preset: str) -> float:
 
 def call(kind: str, preset: str, *, period_s: int, real_time: bool) -> Generator[Result, None, None]:
     """The same sentences, over and over. It reads the status each second, and reports on each period."""
-    with SoundServer(kind) as server:
+    with watching_for_stalls() as stalled_at, SoundServer(kind) as server:
         with open_server() as system:
             name = system.name
         server.speak(speech())
@@ -82,16 +84,23 @@ def call(kind: str, preset: str, *, period_s: int, real_time: bool) -> Generator
         while True:
             watch.restart()
             seen: list[Status] = []
+            at_stalls = stalled_s = 0
             for second in range(period_s):
                 time.sleep(max(0, started + second + 1 - time.monotonic()))
                 watch.collect()
+                last = seen[-1] if seen else before
                 seen.append(client.status())
+                if time.monotonic() < stalled_at() + STALL_MEMORY_S:
+                    at_stalls += seen[-1].dropouts - last.dropouts
+                    stalled_s += 1
             cpu_s, now = _cpu_s(processes), time.monotonic()
             delays_ms = watch.delays_ms()
             yield scheduling | {
                 "server": name,
                 "seconds": period_s,
                 "dropouts": seen[-1].dropouts - before.dropouts,
+                "dropouts_at_stalls": at_stalls,
+                "stalled_s": stalled_s,
                 "silenced_s": sum(status.state != State.MASKING for status in seen),
                 "fewer_steps_s": sum(status.steps < steps for status in seen),
                 "delays_ms": delays_ms[~np.isnan(delays_ms)],
@@ -159,6 +168,8 @@ def _row(call: Result) -> dict[str, object]:
         "minutes": " + ".join(f"{seconds / 60:.3g}" for seconds in call["pieces_s"]),
         "in real time": ", ".join(scheduled) or MISSING,
         "dropouts": call["dropouts"],
+        "of those, at a stall": call["dropouts_at_stalls"],
+        "seconds at a stall": call["stalled_s"],
         "silenced (s)": call["silenced_s"],
         "delay (ms)": round(call["median_ms"]),
         "drift (ms)": round(call["drift_ms"]),
