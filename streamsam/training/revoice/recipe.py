@@ -42,6 +42,7 @@ from streamsam.training.whisper import WhisperEncoder
 WAV2VEC, WHISPER = "facebook/wav2vec2-base-960h", "openai/whisper-base"
 STUDENTS: dict[str, type[Head | Compact]] = {"mimi": Head, "compact": Compact}
 TEACHER_SHARES = {"words": 1.5, "voice": 0.3, "speaker": 0.7}
+# A larger share for the speaker raises the other losses for no clear gain: a short run's spy learns little.
 STUDENT_SHARES = {"words": 3.0, "voice": 0.3, "speaker": 1.0}
 NEW_RATES, TUNING_RATE = (3e-3, 1.5e-3), 6e-4  # for a new student's two stages, and for any trained network
 STANDARDISING_CLIPS = 40
